@@ -1,0 +1,31 @@
+"""The public images that the benchmarks read, and which of them may be reported on."""
+
+import argparse
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from orangecontrib.cracks.imaging.folders import find_images, source_photographs
+
+SURFACES = ("deck", "wall", "pavement")
+
+
+def parser(description):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder that holds sdnet2018/ and metu/")
+    return arguments
+
+
+def is_for_tuning(photograph):
+    """A third of SDNET2018's photographs chose our settings, so no figure is reported on them."""
+    return photograph is not None and hashlib.sha256(photograph.encode()).digest()[0] % 3 == 0
+
+
+class Images:
+    def __init__(self, data, name):
+        folder = find_images(data / name if name == "metu" else data / "sdnet2018" / name)
+        self.paths = np.array(folder.paths)
+        self.truth = folder.truth()
+        self.photographs = np.array(source_photographs(folder.names))
+        self.tuning = np.array([is_for_tuning(photograph) for photograph in self.photographs])

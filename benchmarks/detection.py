@@ -1,0 +1,94 @@
+"""Split, train, calibrate and test, as tutorial 1 does. Prints a line a run, then the means."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+from datasets import SURFACES, Images, parser
+
+from orangecontrib.cracks.detection.metrics import evidence_for_calibrating, evidence_for_testing
+from orangecontrib.cracks.detection.recipes import RECIPES
+from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.detection.thresholds import calibrate
+from orangecontrib.cracks.detection.training import train
+from orangecontrib.cracks.imaging.splits import CALIBRATION, TEST, TRAINING, SplitPlan, split
+from orangecontrib.cracks.networks.running import FrozenNetwork
+
+SOUND = {"metu": (248, 99, 150), **dict.fromkeys(SURFACES, (340, 134, 205))}
+features = {}
+
+
+def share_features():
+    """Runs meet the same tiles again. The results stay as they are; the times mean nothing."""
+    compute = FrozenNetwork.__call__
+
+    def remembered(network, images):
+        key = hashlib.sha256(images.tobytes()).digest()
+        if key not in features:
+            features[key] = compute(network, images)
+        return features[key]
+
+    FrozenNetwork.__call__ = remembered
+
+
+def run(images, name, recipe, cracks, options):
+    plan = SplitPlan(SOUND[name], counts=True, training_cracks=cracks, seed=recipe.seed)
+    parts = split(images.paths.tolist(), images.truth, images.photographs.tolist(), plan)
+    training, calibration = parts == TRAINING, parts == CALIBRATION
+    test = (parts == TEST) & (images.tuning == options.tuning)
+    truth = images.truth.copy()
+    hidden = np.flatnonzero(training & (truth == 1))[: options.unnoticed]
+    truth[hidden] = 0
+    groups = images.photographs[training].tolist()
+    first = train(images.paths[training], truth[training], groups, recipe).detector
+    scores = score(first, images.paths[calibration], use_cache=False)
+    detector = calibrate(first, scores, evidence_for_calibrating(first, scores, truth[calibration]))
+    scores = score(detector, images.paths[test], use_cache=False)
+    evidence = evidence_for_testing(detector, scores, truth[test])
+    after, before = (evidence.confusion(d.threshold) for d in (detector, first))
+    return {
+        "AUC": evidence.auc,
+        "accuracy": after.accuracy,
+        "recall": after.recall,
+        "false alarms": after.false_alarm_rate,
+        "threshold": detector.threshold,
+        "uncalibrated recall": before.recall,
+        "uncalibrated false alarms": before.false_alarm_rate,
+        "tested": len(evidence.rows),
+        "seconds": detector.training["seconds"],
+    }
+
+
+def show(title, figures):
+    print(title, ", ".join(f"{name} {value:.4g}" for name, value in figures.items()), flush=True)
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--sets", nargs="+", default=list(SOUND), choices=list(SOUND))
+    arguments.add_argument("--recipe", default="default", choices=list(RECIPES))
+    arguments.add_argument("--cracks", nargs="+", type=int, default=[0, 22])
+    arguments.add_argument("--splits", type=int, default=5)
+    arguments.add_argument("--unnoticed", type=int, default=0, help="label so many cracks sound")
+    arguments.add_argument("--tuning", action="store_true", help="test on the tuning photographs")
+    options = arguments.parse_args()
+    share_features()
+    for name in options.sets:
+        features.clear()
+        images = Images(options.data, name)
+        for cracks in options.cracks:
+            runs = []
+            for seed in range(options.splits):
+                runs.append(
+                    run(images, name, replace(RECIPES[options.recipe], seed=seed), cracks, options)
+                )
+                show(f"  {name}, {cracks} cracks, split {seed}:", runs[-1])
+            means = {figure: np.mean([r[figure] for r in runs]) for figure in runs[0]}
+            show(
+                f"{name}, {cracks} cracks, mean:",
+                {**means, "AUC spread": np.std([r["AUC"] for r in runs])},
+            )
+
+
+if __name__ == "__main__":
+    main()

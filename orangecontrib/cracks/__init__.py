@@ -1,0 +1,1 @@
+"""Find, sort and measure cracks in photographs of concrete."""

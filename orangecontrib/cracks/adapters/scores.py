@@ -1,0 +1,130 @@
+"""Score columns that carry their detector, and evaluation results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data.util import SharedComputeValue
+from Orange.evaluation import Results
+
+from ..detection.detector import Detector
+from ..detection.metrics import Evidence, evidence_for_testing
+from ..detection.scoring import Scores, score
+from ..imaging.labels import Meanings, UnclearLabels
+from ..progress import Progress
+from . import tables
+
+SCORE, PREDICTION = "crack score", "prediction"
+
+
+@dataclass(frozen=True)
+class Scorer:
+    detector: Detector
+
+    def __call__(self, data: Table) -> np.ndarray:
+        return score(self.detector, tables.image_paths(data)).values
+
+
+class ScoreColumn(SharedComputeValue):
+    InheritEq = True
+
+    def compute(self, _data: Table, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+
+class PredictionColumn(SharedComputeValue):
+    InheritEq = True
+
+    def compute(self, _data: Table | None, scores: np.ndarray) -> np.ndarray:
+        sound = ~self.compute_shared.detector.is_cracked(scores)
+        return np.where(np.isnan(scores), np.nan, sound)
+
+
+def _columns(domain: Domain, kinds: type | tuple[type, ...]) -> list[Variable]:
+    return [v for v in (*domain.variables, *domain.metas) if isinstance(v.compute_value, kinds)]
+
+
+def score_variable(domain: Domain) -> ContinuousVariable | None:
+    return next(iter(_columns(domain, ScoreColumn)), None)
+
+
+def prediction_variable(domain: Domain) -> DiscreteVariable | None:
+    return next(iter(_columns(domain, PredictionColumn)), None)
+
+
+def detector_of(data: Table) -> Detector | None:
+    """The detector that scored this table, if one did."""
+    variable = score_variable(data.domain)
+    return variable.compute_value.compute_shared.detector if variable else None
+
+
+def scored_table(data: Table, detector: Detector, scores: np.ndarray) -> Table:
+    """With this detector's score and prediction in place of any earlier ones."""
+    scorer = Scorer(detector)
+    predict = PredictionColumn(scorer)
+    columns = {
+        ContinuousVariable(SCORE, compute_value=ScoreColumn(scorer)): scores,
+        DiscreteVariable(PREDICTION, tables.CLASSES, predict): predict.compute(None, scores),
+    }
+    earlier = _columns(data.domain, (ScoreColumn, PredictionColumn))
+    return tables.with_metas(data, columns, [v for v in earlier if v not in data.domain.class_vars])
+
+
+def evaluation_results(
+    data: Table, cracked: np.ndarray, probabilities: dict[str, np.ndarray]
+) -> Results:
+    """For Confusion Matrix and ROC Analysis, from each method's probability of a crack."""
+    actual = (~cracked).astype(float)
+    labels = tables.label_variable(data.domain)
+    if labels is None or labels.values != tables.CLASSES or not np.array_equal(data.Y, actual):
+        data = tables.with_class(data, DiscreteVariable(tables.CONDITION, tables.CLASSES), actual)
+    chances = np.array(list(probabilities.values()))
+    results = Results(
+        data,
+        nmethods=len(chances),
+        row_indices=np.arange(len(data)),
+        folds=(Ellipsis,),
+        actual=actual,
+        predicted=(chances <= 0.5).astype(float),
+        probabilities=np.stack([chances, 1 - chances], axis=2),
+        failed=[False] * len(chances),
+    )
+    results.learner_names = list(probabilities)
+    return results
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A detector applied to a table. `unclear` says why the labels could not be used."""
+
+    detector: Detector
+    table: Table
+    paths: list[str]
+    scores: Scores
+    truth: np.ndarray
+    unclear: str | None
+
+    @property
+    def evidence(self) -> Evidence:
+        return evidence_for_testing(self.detector, self.scores, self.truth)
+
+    def results(self) -> Results | None:
+        evidence = self.evidence
+        if not len(evidence.rows):
+            return None
+        chances = {self.detector.name: self.detector.probability(evidence.scores)}
+        return evaluation_results(self.table[evidence.rows], evidence.cracked, chances)
+
+
+def detect(
+    detector: Detector, data: Table, progress: Progress, meanings: Meanings | None = None
+) -> Detection:
+    paths = tables.image_paths(data)
+    try:
+        meanings = {**tables.known_meanings(data, detector.labels), **(meanings or {})}
+        truth, unclear = tables.truth(data, meanings), None
+    except UnclearLabels as error:
+        truth, unclear = np.full(len(data), np.nan), str(error)
+    scores = score(detector, paths, progress)
+    table = scored_table(data, detector, scores.values)
+    return Detection(detector, table, paths, scores, truth, unclear)

@@ -1,0 +1,1 @@
+"""What each `orange-cracks` command does. Each function returns the exit status."""

@@ -1,0 +1,46 @@
+"""`demo`: what the tutorials do, on the generated sample."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from ..detection.heatmaps import export_overlays
+from ..detection.metrics import evidence_for_calibrating
+from ..detection.model_file import save_detector
+from ..detection.scoring import score
+from ..detection.thresholds import calibrate
+from ..detection.training import train
+from ..files import picture_folder
+from ..imaging.folders import ImageFolder, find_images, source_photographs
+from ..imaging.samples import sample_folder
+from ..imaging.splits import CALIBRATION, TEST, TRAINING, split
+from . import console
+from .detection import print_test, write_results
+
+
+def demo(options: Namespace) -> int:
+    console.weights_file(options)
+    heatmaps = picture_folder(options.output / "heatmaps")
+    print("These images are generated: the figures below prove nothing about real concrete.")
+    with console.progress_bar() as progress:
+        samples = find_images(sample_folder(progress))
+    parts = split(samples.names, samples.truth(), source_photographs(samples.names))
+    training, calibration, test = (
+        ImageFolder(samples.root, [samples.names[row] for row in np.flatnonzero(parts == part)])
+        for part in (TRAINING, CALIBRATION, TEST)
+    )
+    cache = not options.no_cache
+    with console.progress_bar() as progress:
+        groups = source_photographs(training.names)
+        detector = train(training.paths, training.truth(), groups, progress=progress).detector
+        scores = score(detector, calibration.paths, progress, cache)
+        evidence = evidence_for_calibrating(detector, scores, calibration.truth())
+        detector = calibrate(detector, scores, evidence)
+        scores = export_overlays(
+            detector, test.paths, heatmaps, test.root, progress=progress, use_cache=cache
+        )
+    save_detector(detector, options.output / "detector.fcdd")
+    write_results(detector, test, scores, options.output)
+    print_test(detector, scores, test.truth())
+    print(f"The results are in {options.output}.")
+    return 0

@@ -1,0 +1,118 @@
+"""`train`, `calibrate` and `detect`."""
+
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..detection import thresholds
+from ..detection.detector import Detector
+from ..detection.heatmaps import export_overlays
+from ..detection.metrics import evidence_for_calibrating, evidence_for_testing
+from ..detection.model_file import load_detector, save_detector
+from ..detection.recipes import RECIPES
+from ..detection.scoring import Scores, score, size_warning
+from ..errors import CrackError
+from ..files import write_csv
+from ..imaging.folders import ImageFolder, find_images, source_photographs
+from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels
+from . import console
+
+TRAINED = "Trained on {sound_images} sound and {cracked_images} cracked images in {seconds} s."
+
+
+def _truth_or_sound(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
+    """A folder without sub-folders holds sound images."""
+    try:
+        return folder.truth(meanings) if folder.is_labelled else np.zeros(len(folder.names))
+    except UnclearLabels as error:
+        raise CrackError(f"{error} {console.LABEL_HINT}") from error
+
+
+def train(options: Namespace) -> int:
+    folder = find_images(options.folder)
+    meanings = console.chosen_meanings(options, folder)
+    truth = _truth_or_sound(folder, meanings)
+    file = console.weights_file(options, allowed=True)
+    console.check_output_file(options.output, [file, *folder.paths])
+    asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
+    settings = {name: value for name, value in asked.items() if value is not None}
+    recipe = replace(RECIPES[options.recipe], **settings, weights_file=file)
+    from ..detection import training
+
+    with console.progress_bar() as progress:
+        groups = source_photographs(folder.names)
+        trained = training.train(folder.paths, truth, groups, recipe, progress, meanings)
+    detector = trained.detector
+    save_detector(detector, options.output)
+    print(
+        TRAINED.format_map(detector.training),
+        f"Threshold {detector.threshold:.3g}, {detector.threshold_rule}.",
+    )
+    return console.finish(folder, trained.skipped, options.output)
+
+
+def _rule(options: Namespace) -> thresholds.Rule:
+    if options.max_false_alarms is not None:
+        return thresholds.Rule("false-alarms", options.max_false_alarms)
+    if options.max_misses is not None:
+        return thresholds.Rule("misses", options.max_misses)
+    return thresholds.Rule("f1" if options.best_f1 else "youden")
+
+
+def calibrate(options: Namespace) -> int:
+    detector, folder = load_detector(options.model), find_images(options.folder)
+    meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
+    truth = _truth_or_sound(folder, meanings)
+    console.weights_file(options)
+    console.check_output_file(options.output, [options.model, *folder.paths])
+    with console.progress_bar() as progress:
+        scores = score(detector, folder.paths, progress, not options.no_cache)
+    status = console.finish(folder, scores.skipped, options.output)
+    evidence = evidence_for_calibrating(detector, scores, truth)
+    if evidence.seen:
+        print(f"Left out {evidence.seen} images that the model was trained on.")
+    detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
+    save_detector(replace(detector, labels=meanings), options.output)
+    print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
+    console.print_figures(evidence.figures(detector.threshold))
+    return status
+
+
+def write_results(detector: Detector, folder: ImageFolder, scores: Scores, output: Path) -> None:
+    called = detector.is_cracked(scores.values)
+    rows = zip(folder.names, scores.values.tolist(), np.where(called, CRACKED, SOUND), strict=True)
+    readable = (row for row in rows if not np.isnan(row[1]))
+    write_csv(output / "results.csv", ("image", "score", "prediction"), readable)
+    print(f"Called {called.sum()} of {scores.readable.sum()} images cracked.")
+    if warning := size_warning(detector, scores):
+        print(warning, file=sys.stderr)
+
+
+def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
+    evidence = evidence_for_testing(detector, scores, truth)
+    if evidence.seen:
+        print(f"The figures leave out {evidence.seen} images that the model has seen.")
+    if len(evidence.rows):
+        print(f"On {len(evidence.rows)} labelled images: ", end="")
+        console.print_figures(evidence.figures(detector.threshold))
+
+
+def detect(options: Namespace) -> int:
+    detector, folder = load_detector(options.model), find_images(options.folder)
+    meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
+    console.weights_file(options)
+    options.output.mkdir(parents=True, exist_ok=True)
+    run = score
+    if options.heatmaps:
+        run = partial(export_overlays, folder=options.output / "heatmaps", root=folder.root)
+    with console.progress_bar() as progress:
+        scores = run(detector, folder.paths, progress=progress, use_cache=not options.no_cache)
+    write_results(detector, folder, scores, options.output)
+    with suppress(UnclearLabels):  # sub-folders need not be labels
+        print_test(detector, scores, folder.truth(meanings))
+    return console.finish(folder, scores.skipped, options.output)

@@ -1,0 +1,1 @@
+"""Part one: training an FCDD detector, choosing its threshold, scores and heatmaps."""

@@ -1,0 +1,106 @@
+"""A trained detector as plain data: it can be pickled and passed about without torch."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from ..imaging.labels import Meanings
+from ..imaging.tiles import Sizing
+from ..networks.catalog import Backbone
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """From a map to a score: the mean of all its cells, or of the hottest `cells`."""
+
+    rule: Literal["mean", "hottest"]
+    cells: int = 0
+
+    def count(self, size: int) -> int:
+        return size if self.rule == "mean" else min(self.cells, size)
+
+    def __call__(self, heat: np.ndarray) -> float:
+        return float(np.sort(heat, axis=None)[-self.count(heat.size) :].mean(dtype=float))
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    """The ends of the heatmaps' logarithmic scale, as multiples of the threshold."""
+
+    low: float
+    high: float
+
+    def position(self, multiples: np.ndarray | float) -> np.ndarray:
+        """From 0 to 1 along the scale."""
+        within = np.clip(multiples, self.low, self.high)
+        return np.log(within / self.low) / np.log(self.high / self.low)
+
+
+@dataclass(frozen=True)
+class Head:
+    """The trained layers, each described by its `type` and arguments, and their weights."""
+
+    layers: Sequence[Mapping[str, Any]]
+    tensors: Mapping[str, np.ndarray] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """Turns an image into a map and the map into a score. Cracked means above `threshold`."""
+
+    backbone: Backbone
+    head: Head
+    sizing: Sizing
+    pooling: Pooling
+    colours: ColourScale
+    threshold: float = 1.0
+    threshold_rule: str = "not set"
+    threshold_cells: int = 0  # the size of a typical map among those that set the threshold
+    trained_on: frozenset[str] = field(default=frozenset(), repr=False)
+    calibrated_on: frozenset[str] = field(default=frozenset(), repr=False)
+    labels: Meanings = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def map_identity(self) -> str:
+        """Equal for detectors whose maps are equal, so a new threshold recomputes nothing."""
+        parts = [self.backbone.identity, self.backbone.stride, repr(self.sizing), self.head.layers]
+        digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode())
+        for _, tensor in sorted(self.head.tensors.items()):
+            digest.update(tensor.tobytes())
+        return digest.hexdigest()
+
+    @property
+    def name(self) -> str:
+        return f"{self.backbone.title}, {self.training.get('recipe', 'unknown')} recipe"
+
+    def is_cracked(self, scores: np.ndarray) -> np.ndarray:
+        return scores > self.threshold
+
+    def probability(self, scores: np.ndarray) -> np.ndarray:
+        """Rises strictly with the score and is one half at the threshold; not a true frequency."""
+        return scores / (scores + self.threshold)
+
+    def _key(self) -> tuple[object, ...]:
+        seen = self.trained_on, self.calibrated_on
+        return self.map_identity, self.pooling, self.colours, self.threshold, seen
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Detector) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as the model file, so that both kinds of saved model migrate the same way."""
+        from .model_file import from_bytes, to_bytes
+
+        return from_bytes, (to_bytes(self),)
+
+    def __deepcopy__(self, _memo: object) -> "Detector":
+        return self

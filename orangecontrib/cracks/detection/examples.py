@@ -1,0 +1,105 @@
+"""Training examples: tiles turned and drawn on, then run through the frozen network once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from ..errors import CrackError
+from ..imaging.tiles import turned
+from ..networks.catalog import Backbone
+from ..networks.running import FrozenNetwork
+from ..progress import Progress, Step
+from .recipes import Recipe
+
+SOUND, DRAWN, REAL = 0, 1, 2
+PREVIEWS = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    """For each example: its kind, its tile, and which of the eight ways it is turned."""
+
+    kinds: np.ndarray
+    tiles: np.ndarray
+    ways: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+
+def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> Plan:
+    """Examples for `sound` tiles followed by `cracked` ones; those of the cracked come last."""
+
+    def copies(tiles: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        rounds, which = np.divmod(np.arange(count), max(tiles, 1))
+        first_turn = rng.integers(7, size=tiles)[which]
+        return which, np.where(rounds == 0, 0, 1 + (first_turn + rounds) % 7)
+
+    count = recipe.examples or 2 * sound
+    which, ways = copies(sound, count)
+    drawn = np.arange(count) >= round(count * (1 - recipe.anomalous_share))
+    if recipe.examples is None:  # as in the paper: any half, turned or not
+        drawn = rng.permutation(drawn)
+    # Many real cracks need no copies, and must not swamp the time and memory.
+    real = min(cracked * recipe.crack_copies, max(recipe.most_tiles // 2, cracked))
+    real_which, real_ways = copies(
+        cracked, real if recipe.examples else cracked * recipe.crack_copies
+    )
+    kinds = np.r_[np.where(drawn, DRAWN, SOUND), np.full(len(real_which), REAL)]
+    return Plan(kinds, np.r_[which, sound + real_which], np.r_[ways, real_ways])
+
+
+def cell_cover(mask: np.ndarray, backbone: Backbone, cells: int) -> np.ndarray:
+    """The share of each of the backbone's cells that a mask covers."""
+    stride = backbone.stride
+    start = stride + round(backbone.offset - stride / 2)
+    window = np.pad(mask, stride)[start : start + cells * stride, start : start + cells * stride]
+    return window.reshape(cells, stride, cells, stride).mean((1, 3), dtype=np.float32)
+
+
+class Examples:
+    """Stored features as (example, row, column, channel), filled in the order of the plan."""
+
+    features: torch.Tensor
+    cover: torch.Tensor
+
+    def __init__(
+        self, plan: Plan, recipe: Recipe, backbone: Backbone, network: FrozenNetwork
+    ) -> None:
+        self.plan, self.count = plan, 0
+        self._recipe, self._backbone, self._network = recipe, backbone, network
+        side = recipe.sizing.side
+        _, channels, cells, _ = network(np.zeros((1, side, side, 3), np.uint8)).shape
+        # Sixteen bits halve the memory; half precision could overflow where bf16 cannot.
+        self.features = torch.empty(len(plan), cells, cells, channels, dtype=torch.bfloat16)
+        self.cover = torch.zeros(len(plan), cells, cells)
+
+    def _draw(self, number: int, tiles: Sequence[np.ndarray]) -> np.ndarray:
+        tile = turned(tiles[self.plan.tiles[number]], self.plan.ways[number])
+        if self.plan.kinds[number] != DRAWN:
+            return tile
+        rng = np.random.default_rng([self._recipe.seed, number])
+        picture, mask = self._recipe.anomalies(tile.copy(), rng)
+        if (picture.shape, picture.dtype, mask.shape) != (tile.shape, tile.dtype, tile.shape[:2]):
+            raise CrackError(
+                "An anomaly generator must return an 8-bit tile of the same size, and its mask."
+            )
+        cover = cell_cover(mask > 0, self._backbone, self.cover.shape[1])
+        self.cover[number] = torch.from_numpy(cover)
+        return picture
+
+    def preview(self, tiles: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+        drawn = np.flatnonzero(self.plan.kinds == DRAWN)[:PREVIEWS]
+        return tuple(self._draw(int(number), tiles) for number in drawn)
+
+    def fill(self, tiles: Sequence[np.ndarray], until: int, progress: Progress) -> None:
+        first = self.count
+        while self.count < until:
+            progress(Step((self.count - first) / (until - first), "Preparing examples"))
+            end = min(self.count + self._network.device.batch, until)
+            pictures = np.stack([self._draw(number, tiles) for number in range(self.count, end)])
+            self.features[self.count : end] = self._network(pictures).permute(0, 2, 3, 1)
+            self.count = end

@@ -1,0 +1,125 @@
+"""Fitting a head to stored features."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..errors import CrackError
+from ..networks.running import Device
+from ..progress import Progress, Step, StopAndKeep
+from .detector import Head, Pooling
+from .examples import DRAWN, REAL, SOUND, Examples
+from .heads import HEADS, initialise, stored
+from .losses import LOSSES, Batch
+from .recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Fitted:
+    head: Head
+    losses: list[float]  # the mean of each epoch
+    stopped: bool
+
+
+def _pooled(heat: torch.Tensor, pooling: Pooling) -> torch.Tensor:
+    cells = heat.flatten(1)
+    return cells.topk(pooling.count(cells.shape[1]), sorted=False).values.mean(1)
+
+
+def _standardiser(features: torch.Tensor) -> nn.BatchNorm2d:
+    layer = nn.BatchNorm2d(features.shape[-1], affine=False)
+    layer.running_var, layer.running_mean = torch.var_mean(features[:200].float(), (0, 1, 2))
+    return layer.eval()
+
+
+class _Fitting:
+    def __init__(self, examples: Examples, recipe: Recipe, device: Device) -> None:
+        self.examples, self.recipe, self.device = examples, recipe, device
+        self.generator = torch.Generator().manual_seed(recipe.seed)
+        make = HEADS[recipe.head] if isinstance(recipe.head, str) else recipe.head
+        head = make(examples.features.shape[-1])
+        initialise(head, self.generator)
+        self.entry = (
+            [_standardiser(examples.features[: examples.count])] if recipe.standardise else []
+        )
+        self.whole = nn.Sequential(*self.entry, *head)
+        stored(self.whole)  # refuse now a head that could not be saved afterwards
+        self.whole.to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.head = head
+        self.kinds = torch.from_numpy(examples.plan.kinds).to(device.name)
+
+    def heat(self, rows: torch.Tensor) -> torch.Tensor:
+        device = self.device
+        features = (
+            self.examples.features[rows].to(device.name, device.precision).permute(0, 3, 1, 2)
+        )
+        for layer in self.entry:
+            features = layer(features)
+        if self.head.training and (rate := self.recipe.dropout):
+            kept = torch.rand(*features.shape[:2], 1, 1, generator=self.generator) >= rate
+            features *= (kept / (1 - rate)).to(features)
+        with torch.autocast("cpu", enabled=device.precision == torch.bfloat16):
+            output = self.head[:-1](features)
+        return self.head[-1](output.float())[:, 0]
+
+    def loss(self, rows: torch.Tensor) -> torch.Tensor:
+        recipe, heat, kinds = self.recipe, self.heat(rows), self.kinds[rows]
+        cover = self.examples.cover[rows].to(heat.device)
+        batch = Batch(heat, _pooled(heat, recipe.pooling), cover, kinds == DRAWN, kinds == REAL)
+        return (LOSSES[recipe.loss] if isinstance(recipe.loss, str) else recipe.loss)(batch)
+
+    @torch.no_grad()
+    def trusted(self) -> torch.Tensor:
+        """All examples but those made from the hottest sound tiles."""
+        plan = self.examples.plan
+        sound = torch.from_numpy(np.flatnonzero(plan.kinds == SOUND))
+        self.head.eval()
+        scores = torch.cat(
+            [_pooled(self.heat(rows), self.recipe.pooling) for rows in sound.split(32)]
+        )
+        self.head.train()
+        hottest = np.full(plan.tiles.max() + 1, -np.inf)
+        np.maximum.at(hottest, plan.tiles[sound], scores.cpu().numpy())
+        suspects = np.argsort(-hottest)[: int(np.isfinite(hottest).sum() * self.recipe.distrusted)]
+        return torch.from_numpy(
+            np.flatnonzero(~np.isin(plan.tiles[: self.examples.count], suspects))
+        )
+
+
+def fit_head(examples: Examples, recipe: Recipe, device: Device, progress: Progress) -> Fitted:
+    fitting = _Fitting(examples, recipe, device)
+    optimiser = torch.optim.AdamW(
+        fitting.head.parameters(),
+        recipe.learning_rate,
+        weight_decay=recipe.weight_decay,
+        fused=device.name != "mps",
+    )
+    rows = torch.arange(examples.count)
+    losses: list[float] = []
+    try:
+        for epoch in range(recipe.epochs):
+            if recipe.distrusted and epoch == math.ceil(recipe.epochs / 4):
+                rows = fitting.trusted()
+            batches = rows[torch.randperm(len(rows), generator=fitting.generator)].split(
+                recipe.batch_size
+            )
+            losses.append(0.0)
+            for number, batch in enumerate(batches, 1):
+                done = (epoch + number / len(batches)) / recipe.epochs
+                if recipe.one_cycle:
+                    share = min(done / 0.15, 1) * (1 + math.cos(math.pi * done)) / 2
+                    optimiser.param_groups[0]["lr"] = recipe.learning_rate * share
+                loss = fitting.loss(batch)
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                if not math.isfinite(value := loss.item()):
+                    raise CrackError("Training went astray. Lower the learning rate.")
+                losses[-1] += (value - losses[-1]) / number
+                progress(Step(done, f"Training, epoch {epoch + 1} of {recipe.epochs}", value))
+    except StopAndKeep:
+        return Fitted(stored(fitting.whole), losses, stopped=True)
+    return Fitted(stored(fitting.whole), losses, stopped=False)

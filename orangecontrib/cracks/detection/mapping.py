@@ -1,0 +1,61 @@
+"""From the pixels of an image of any size to its map of heat."""
+
+from itertools import product
+
+import numpy as np
+import torch
+
+from ..errors import CrackError
+from ..imaging.reading import resize
+from ..networks.running import frozen_network
+from ..progress import Progress, Step, silent
+from .detector import Detector
+from .heads import restored
+
+
+class Mapper:
+    """A detector, loaded and ready to run."""
+
+    def __init__(self, detector: Detector, progress: Progress = silent) -> None:
+        self.network = frozen_network(detector.backbone, progress)
+        self._head = restored(detector.head).to(self.network.device.name)
+        self._sizing = detector.sizing
+        self._stride = detector.backbone.stride
+
+    def __call__(self, image: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        """The hottest of the maps at each scale, with the cells of the first."""
+        first, *others = self._sizing.views(image)
+        heat = self.stitched(first, progress)
+        for view in others:
+            heat = np.maximum(heat, resize(self.stitched(view, silent), *heat.shape))
+        if not np.isfinite(heat).all():
+            raise CrackError("The model gives no usable scores. Train it again at a lower rate.")
+        return heat
+
+    def heat(self, features: torch.Tensor) -> np.ndarray:
+        """The maps of tiles, from their features."""
+        maps = self._head(features.float())[:, 0].cpu().numpy()
+        lacking = self._sizing.side // self._stride - maps.shape[-1]  # AlexNet drops a cell
+        return np.pad(maps, ((0, 0), (0, lacking), (0, lacking)), mode="edge")
+
+    def stitched(self, view: np.ndarray, progress: Progress) -> np.ndarray:
+        sizing, stride = self._sizing, self._stride
+        padded = sizing.padded(view, stride)
+        places = list(product(*map(sizing.starts, padded.shape[:2])))
+        cells = sizing.side // stride
+        # Where tiles overlap, trust the one that sees more of a cell's surroundings.
+        ramp = np.minimum(np.arange(cells), np.arange(cells)[::-1]) + 0.1
+        trust = np.outer(ramp, ramp)
+        total, weight = np.zeros((2, padded.shape[0] // stride, padded.shape[1] // stride))
+        batch = self.network.device.batch
+        for start in range(0, len(places), batch):
+            if start:
+                progress(Step(start / len(places), "Scoring a large photograph"))
+            corners = places[start : start + batch]
+            tiles = np.stack([padded[y : y + sizing.side, x : x + sizing.side] for y, x in corners])
+            for (y, x), heat in zip(corners, self.heat(self.network(tiles)), strict=True):
+                window = np.s_[y // stride : y // stride + cells, x // stride : x // stride + cells]
+                total[window] += heat * trust
+                weight[window] += trust
+        rows, columns = (-(-n // stride) for n in view.shape[:2])
+        return (total / weight)[:rows, :columns].astype(np.float32)

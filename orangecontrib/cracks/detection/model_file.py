@@ -1,0 +1,104 @@
+"""The .fcdd file: safetensors, with a JSON description as one more tensor. It holds no code."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from ..errors import CrackError
+from ..files import PathLike, replacing
+from ..imaging.tiles import Sizing
+from ..networks.catalog import Backbone
+from .detector import ColourScale, Detector, Head, Pooling
+
+FORMAT = "orange3-cracks detector"
+VERSION = 1
+SUFFIX = ".fcdd"
+
+
+def _digest(tensors: Mapping[str, np.ndarray]) -> bytes:
+    digest = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype.name} {tensor.shape}".encode() + tensor.tobytes())
+    return digest.digest()
+
+
+def to_bytes(detector: Detector) -> bytes:
+    backbone = detector.backbone
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "backbone": {f.name: getattr(backbone, f.name) for f in fields(backbone) if f.compare},
+        "head": detector.head.layers,
+        "sizing": asdict(detector.sizing),
+        "pooling": asdict(detector.pooling),
+        "colours": asdict(detector.colours),
+        "threshold": detector.threshold,
+        "threshold_rule": detector.threshold_rule,
+        "threshold_cells": detector.threshold_cells,
+        "trained_on": sorted(detector.trained_on),
+        "calibrated_on": sorted(detector.calibrated_on),
+        "labels": dict(detector.labels),
+        "training": dict(detector.training),
+    }
+    tensors = {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)}
+    for part, held in (("head", detector.head.tensors), ("backbone", backbone.tensors or {})):
+        tensors |= {f"{part}/{name}": np.asarray(t, order="C") for name, t in held.items()}
+    return safetensors.numpy.save({**tensors, "sha256": np.frombuffer(_digest(tensors), np.uint8)})
+
+
+def from_bytes(content: bytes, source: str = "The model") -> Detector:
+    """Saved Orange models name this function: it must stay where it is."""
+    damaged = CrackError(f"{source} is damaged, or is not a crack detector ({SUFFIX}).")
+    try:
+        tensors = safetensors.numpy.load(content)
+        description = json.loads(tensors["description"].tobytes())
+        if tensors.pop("sha256").tobytes() != _digest(tensors) or description["format"] != FORMAT:
+            raise ValueError("checksum")
+        if description["version"] <= VERSION:
+            return _detector(description, tensors)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise damaged from error
+    raise CrackError(f"{source} was saved by a newer Orange3-Cracks. Update the add-on.")
+
+
+def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) -> Detector:
+    def under(prefix: str) -> dict[str, np.ndarray]:
+        return {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
+
+    def arguments(name: str) -> dict[str, Any]:
+        return {k: tuple(v) if isinstance(v, list) else v for k, v in description[name].items()}
+
+    return Detector(
+        Backbone(**arguments("backbone"), file="", tensors=under("backbone/") or None),
+        Head(description["head"], under("head/")),
+        Sizing(**arguments("sizing")),
+        Pooling(**arguments("pooling")),
+        ColourScale(**arguments("colours")),
+        float(description["threshold"]),
+        description["threshold_rule"],
+        description["threshold_cells"],
+        frozenset(description["trained_on"]),
+        frozenset(description["calibrated_on"]),
+        description["labels"],
+        description["training"],
+    )
+
+
+def save_detector(detector: Detector, path: PathLike) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(to_bytes(detector))
+
+
+def load_detector(path: PathLike) -> Detector:
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise CrackError(f"The model {path} cannot be read: {error.strerror}.") from error
+    return from_bytes(content, str(path))

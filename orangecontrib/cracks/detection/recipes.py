@@ -1,0 +1,94 @@
+"""The two recipes. Vary one with `dataclasses.replace`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ..imaging.confetti import draw_confetti
+from ..imaging.drawn_cracks import draw_crack
+from ..imaging.lookalikes import draw_lookalikes
+from ..imaging.tiles import Sizing
+from ..networks.catalog import Backbone
+from .detector import ColourScale, Pooling
+
+Anomalies = Callable[[np.ndarray, Generator], tuple[np.ndarray, np.ndarray]]
+"""From a sound tile to a copy with an anomaly, and the anomaly's mask."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    backbone: str | Backbone
+    sizing: Sizing
+    pooling: Pooling
+    colours: ColourScale
+    head: str | Callable[[int], Any]  # a name in heads.HEADS, or from channels to nn.Sequential
+    loss: str | Callable[..., Any]  # a name in losses.LOSSES, or a function like those
+    anomalies: Anomalies
+    anomalous_share: float  # of the examples made from sound tiles
+    examples: int | None  # made from sound tiles; None for each tile and one turned copy
+    crack_copies: int  # examples made from each really cracked tile
+    most_tiles: int  # of either class
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    one_cycle: bool = False
+    weight_decay: float = 0.0
+    dropout: float = 0.0  # of whole feature channels
+    standardise: bool = False
+    distrusted: float = 0.0  # the hottest share of the sound tiles, which may hide real cracks
+    lowest_threshold: float = 0.0
+    weights_file: str | None = None
+    seed: int = 0
+
+
+def cracks_among_lookalikes(tile: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    return draw_crack(draw_lookalikes(tile, rng) if rng.random() < 0.4 else tile, rng)
+
+
+DEFAULT = Recipe(
+    name="default",
+    backbone="general",
+    sizing=Sizing("tiles", scales=(1.0, 0.25)),
+    pooling=Pooling("hottest", 8),
+    colours=ColourScale(0.5, 6),
+    head="light",
+    loss="masks",
+    anomalies=cracks_among_lookalikes,
+    anomalous_share=0.6,
+    examples=800,
+    crack_copies=8,
+    most_tiles=400,
+    epochs=12,
+    batch_size=32,
+    learning_rate=3e-3,
+    one_cycle=True,
+    weight_decay=0.05,
+    dropout=0.4,
+    standardise=True,
+    distrusted=0.05,
+    lowest_threshold=2.0,
+)
+
+PAPER = Recipe(
+    name="paper",
+    backbone="vgg16",
+    sizing=Sizing("shrink"),
+    pooling=Pooling("mean"),
+    colours=ColourScale(0.5, 256),  # a mean lies far below a crack's own cells
+    head="paper",
+    loss="fcdd",
+    anomalies=draw_confetti,
+    anomalous_share=0.5,
+    examples=None,
+    crack_copies=2,
+    most_tiles=2000,
+    epochs=50,
+    batch_size=2,
+    learning_rate=1e-4,
+)
+
+RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

@@ -1,0 +1,99 @@
+"""Choosing the score above which an image is called cracked."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ..errors import CrackError
+from .detector import Detector
+from .metrics import Evidence
+from .scoring import Scores
+
+SMALLEST = 1e-12  # the colour scale and the probability need a threshold above zero
+RuleName = Literal["youden", "f1", "false-alarms", "misses", "manual"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`value` is the largest share of false alarms or of misses, or the threshold itself."""
+
+    name: RuleName = "youden"
+    value: float = 0.05
+
+    def __str__(self) -> str:
+        return {
+            "youden": "largest Youden index",
+            "f1": "best F1",
+            "false-alarms": f"false alarms at most {self.value:.1%}",
+            "misses": f"misses at most {self.value:.1%}",
+            "manual": "set by hand",
+        }[self.name]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Every distinct decision that a threshold can make, the highest threshold first."""
+
+    thresholds: np.ndarray
+    found: np.ndarray
+    false_alarms: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray, cracked: np.ndarray) -> "Curve":
+        levels = np.unique(scores)[::-1]
+        between = (levels[1:] + levels[:-1]) / 2
+        thresholds = np.maximum(np.r_[levels[0] * 1.1, between, levels[-1] / 2], SMALLEST)
+        found, false_alarms = (
+            len(some) - np.searchsorted(np.sort(some), thresholds, side="right")
+            for some in (scores[cracked], scores[~cracked])
+        )
+        return cls(thresholds, found, false_alarms)
+
+
+def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> float:
+    """Midway between neighbouring scores; among equally good thresholds, the fewest misses."""
+    if rule.name == "manual":
+        if not 0 <= rule.value < np.inf:
+            raise CrackError("A threshold is a number of zero or more.")
+        return max(rule.value, SMALLEST)
+    cracks, sound = int(cracked.sum()), int((~cracked).sum())
+    if not sound and rule.name != "misses":
+        raise CrackError("Calibrating needs sound images that the model has not been trained on.")
+    if not cracks and rule.name != "false-alarms":
+        raise CrackError(
+            "This rule needs cracked images that the model has not been trained on. "
+            "Add a few, or cap the false alarms, which needs sound images only."
+        )
+    curve = Curve.of(scores, cracked)
+    found, alarms = curve.found, curve.false_alarms
+    if rule.name == "youden":
+        merit = found * sound - alarms * cracks  # whole numbers, so that ties are exact
+    elif rule.name == "f1":
+        merit = found / (found + alarms + cracks)
+    elif rule.name == "false-alarms":
+        # Raise no alarm that finds no crack; without cracks, use all that the cap allows.
+        gain = found * (sound + 1) - alarms if cracks else alarms
+        merit = np.where(alarms <= rule.value * sound + 1e-9, gain, -np.inf)
+    else:
+        gain = found - alarms * (cracks + 1) if sound else -found
+        merit = np.where(cracks - found <= rule.value * cracks + 1e-9, gain, -np.inf)
+    return float(curve.thresholds[np.flatnonzero(merit == merit.max())[-1]])
+
+
+def calibrate(
+    detector: Detector, scores: Scores, evidence: Evidence, rule: Rule | None = None
+) -> Detector:
+    """The same detector with a threshold chosen on `evidence`."""
+    rule = rule or Rule()
+    threshold = choose_threshold(evidence.scores, evidence.cracked, rule)
+    rows = evidence.rows
+    return replace(
+        detector,
+        threshold=threshold,
+        threshold_rule=f"{rule}, on {len(rows)} images",
+        threshold_cells=int(np.median(scores.cells[rows]))
+        if len(rows)
+        else detector.threshold_cells,
+        calibrated_on=detector.calibrated_on | {scores.hashes[row] for row in rows},
+    )

@@ -1,0 +1,156 @@
+"""Training a detector, by either recipe."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from ..errors import CrackError
+from ..files import PathLike
+from ..imaging.labels import Meanings
+from ..imaging.reading import Skipped, read_image
+from ..networks import loading, weights
+from ..networks.catalog import BACKBONES, Backbone
+from ..networks.running import frozen_network
+from ..progress import Progress, Step, part, silent
+from .detector import Detector
+from .examples import REAL, Examples, plan_examples
+from .fitting import Fitted, fit_head
+from .mapping import Mapper
+from .recipes import DEFAULT, Recipe
+from .scoring import score
+from .thresholds import Rule, choose_threshold
+from .training_set import gather
+
+HELD_BACK_ALARMS = 0.1  # loose enough that a few unnoticed cracks do not set the threshold
+
+
+@dataclass(frozen=True)
+class Trained:
+    detector: Detector
+    skipped: list[Skipped]
+
+
+def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
+    """By its name in the table, or as 'timm name:layer'."""
+    backbone, file = recipe.backbone, recipe.weights_file
+    if isinstance(backbone, str) and ":" in backbone:
+        name, _, layer = backbone.partition(":")
+        return loading.self_contained(loading.timm_backbone(name, layer, file, progress))
+    if isinstance(backbone, str):
+        if backbone not in BACKBONES:
+            raise CrackError(
+                f"There is no backbone '{backbone}'. Choose one of {', '.join(BACKBONES)}, "
+                "or a timm network and layer such as resnet50.a1_in1k:layer3."
+            )
+        backbone = BACKBONES[backbone]
+    return loading.self_contained(weights.with_file(backbone, file) if file else backbone)
+
+
+def train(
+    paths: Sequence[PathLike],
+    cracked: Sequence[float] | np.ndarray | None = None,
+    groups: Sequence[str | None] | None = None,
+    recipe: Recipe = DEFAULT,
+    progress: Progress = silent,
+    labels: Meanings | None = None,
+) -> Trained:
+    """Train on images that are sound, but for those marked in `cracked` (NaN leaves one out).
+
+    `groups` names each image's source photograph. `labels` is only recorded in the model.
+    """
+    started = time.perf_counter()
+    truth = np.zeros(len(paths)) if cracked is None else np.asarray(cracked, float)
+    if len(truth) != len(paths) or (groups is not None and len(groups) != len(paths)):
+        raise CrackError("There must be as many labels and groups as images.")
+    if min(recipe.epochs, recipe.batch_size, recipe.learning_rate) <= 0 or recipe.seed < 0:
+        raise CrackError("Epochs, batch size and rate must be above zero, and the seed not below.")
+    images = gather(paths, truth, groups, recipe, part(progress, 0, 0.03))
+    backbone = backbone_of(recipe, part(progress, 0.03, 0.05))
+    network = frozen_network(backbone, part(progress, 0.05, 0.08))
+
+    tiles = images.sound_tiles + images.crack_tiles
+    cracks = len(images.crack_tiles) + len(images.large_cracked)
+    plan = plan_examples(
+        len(images.sound_tiles), cracks, recipe, np.random.default_rng(recipe.seed)
+    )
+    examples = Examples(plan, recipe, backbone, network)
+    progress(Step(0.08, "Preparing examples", pictures=examples.preview(tiles)))
+    prepared = 0.15 if recipe.head == "paper" else 0.8  # about the share of the time it takes
+
+    def fitted_detector(report: Progress) -> tuple[Fitted, Detector]:
+        fitted = fit_head(examples, recipe, network.device, report)
+        return fitted, Detector(
+            backbone, fitted.head, recipe.sizing, recipe.pooling, recipe.colours
+        )
+
+    stage = part(progress, 0.08, prepared)
+    if images.large_cracked:
+        # A label does not say where in a photograph the crack is; a first detector does.
+        examples.fill(tiles, int((plan.kinds != REAL).sum()), part(stage, 0, 0.5))
+        _, finder = fitted_detector(lambda _: stage(Step(0.5, "Finding the labelled cracks")))
+        tiles += _hottest_tiles(finder, images.large_cracked, part(stage, 0.5, 0.9))
+        stage = part(stage, 0.9, 1)
+    examples.fill(tiles, len(plan), stage)
+    fitted, detector = fitted_detector(part(progress, prepared, 0.97))
+
+    detector = _with_first_threshold(detector, images.held_back, recipe, part(progress, 0.97, 1))
+    record = {
+        **_described(recipe),
+        "sound_images": images.sound_images,
+        "cracked_images": cracks,
+        "held_back_images": len(images.held_back),
+        "losses": fitted.losses,
+        "stopped_early": fitted.stopped,
+        "device": str(network.device),
+        "seconds": round(time.perf_counter() - started, 1),
+        "versions": {name: version(name) for name in ("Orange3-Cracks", "torch", "timm")},
+    }
+    detector = replace(
+        detector, trained_on=frozenset(images.hashes), labels=dict(labels or {}), training=record
+    )
+    return Trained(detector, images.skipped)
+
+
+def _hottest_tiles(
+    detector: Detector, paths: Sequence[PathLike], progress: Progress
+) -> list[np.ndarray]:
+    mapper, backbone, tiles = Mapper(detector), detector.backbone, []
+    for number, path in enumerate(paths):
+        view = next(detector.sizing.views(read_image(path)))
+        within = part(progress, number / len(paths), (number + 1) / len(paths))
+        within(Step(0, "Finding the labelled cracks"))
+        heat = mapper.stitched(view, within)
+        row, column = np.array(np.unravel_index(heat.argmax(), heat.shape)) * backbone.stride
+        tiles.append(detector.sizing.tile_at(view, row + backbone.offset, column + backbone.offset))
+    return tiles
+
+
+def _with_first_threshold(
+    detector: Detector, held_back: Sequence[PathLike], recipe: Recipe, progress: Progress
+) -> Detector:
+    scores = score(detector, held_back, progress, use_cache=False)
+    sound = scores.values[scores.readable]
+    rule = Rule("false-alarms", HELD_BACK_ALARMS)
+    threshold = choose_threshold(sound, np.zeros(len(sound), bool), rule)
+    return replace(
+        detector,
+        threshold=max(threshold, recipe.lowest_threshold),
+        threshold_rule=f"from {len(sound)} held-back sound images",
+        threshold_cells=int(np.median(scores.cells[scores.readable])),
+    )
+
+
+def _described(recipe: Recipe) -> dict[str, Any]:
+    """The recipe's settings, with functions by name. The file holds the rest in its own right."""
+    described: dict[str, Any] = {"recipe": recipe.name}
+    for setting in fields(recipe):
+        value = getattr(recipe, setting.name)
+        if callable(value) and not is_dataclass(value):
+            described[setting.name] = getattr(value, "__name__", type(value).__name__)
+        elif isinstance(value, str | int | float) and setting.name not in ("name", "weights_file"):
+            described[setting.name] = value
+    return described

@@ -1,0 +1,69 @@
+"""Writing files so that a failure never leaves half of one."""
+
+import csv
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from .errors import CrackError
+
+PathLike = str | os.PathLike[str]
+OUTPUT_MARKER = ".orange-cracks-output"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def cache_folder() -> Path:
+    """Where results that can be computed again are kept."""
+    chosen = os.environ.get("ORANGE_CRACKS_CACHE")
+    return Path(chosen or platformdirs.user_cache_dir("orange3-cracks", appauthor=False))
+
+
+def data_folder() -> Path:
+    """Where downloaded weights are kept."""
+    chosen = os.environ.get("ORANGE_CRACKS_DATA")
+    return Path(chosen or platformdirs.user_data_dir("orange3-cracks", appauthor=False))
+
+
+@contextmanager
+def replacing(target: PathLike) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `target` once the block has succeeded."""
+    target = Path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def picture_folder(folder: PathLike) -> Path:
+    """Claim a folder for pictures that we make, so that no search takes them for photographs."""
+    folder = Path(folder)
+    if not (folder / OUTPUT_MARKER).exists():
+        if folder.is_dir() and any(folder.iterdir()):
+            raise CrackError(f"{folder} already holds other files. Choose another place.")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / OUTPUT_MARKER).touch()
+    return folder
+
+
+def write_csv(target: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table in which no text can be taken for a spreadsheet formula."""
+
+    def as_text(column: str, value: object) -> object:
+        if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+            return ("./" if column == "image" else "'") + value  # "./" keeps a path a path
+        return value
+
+    with (
+        replacing(target) as scratch,
+        scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as stream,
+    ):
+        writer = csv.writer(stream)
+        writer.writerow(header)
+        writer.writerows(map(as_text, header, row) for row in rows)

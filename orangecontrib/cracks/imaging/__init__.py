@@ -1,0 +1,1 @@
+"""From files to pixels: reading, folders, labels, splits, tiles and drawn anomalies."""

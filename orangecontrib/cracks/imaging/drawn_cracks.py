@@ -1,0 +1,93 @@
+"""Cracks drawn into photographs of sound concrete, with their exact masks."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+
+from .strokes import blur, clouds, log_uniform, shade, stroke, wobble
+
+STEP = 0.6  # pixels between points of a path
+WIDE_SHARE = 0.2
+
+
+def crack_path(rng: Generator, centre: np.ndarray, angle: float, length: float) -> np.ndarray:
+    """Points (x, y) of a line that is rough at every scale, as a fracture is."""
+    count = max(int(length / STEP), 8)
+    along = (np.arange(count) - count / 2) * STEP
+    roughness = rng.uniform(0.08, 0.35)
+    waves = [wobble(rng, count, period / STEP) * period**0.85 for period in (3, 8, 22, 70)]
+    across = np.sum(waves, axis=0) * roughness
+    across = across - across[count // 2]
+    cos, sin = np.cos(angle), np.sin(angle)
+    return centre + np.stack([along * cos - across * sin, along * sin + across * cos], axis=1)
+
+
+def _placement(rng: Generator, shape: tuple[int, int]) -> tuple[np.ndarray, float, float]:
+    size = np.array(shape[::-1], float)
+    centre, angle = rng.uniform(0.05, 0.95, 2) * size, rng.uniform(0, np.pi)
+    if rng.random() < 0.2:  # tiles cut many cracks so that only a sliver is left
+        axis, gap = rng.integers(2), rng.uniform(0, 14)
+        centre[axis] = gap if rng.random() < 0.5 else size[axis] - 1 - gap
+        angle = (1 - axis) * np.pi / 2 + rng.normal(0, 0.35)
+    length = rng.uniform(50, 160) if rng.random() < 0.4 else 2 * size.max()
+    return centre, angle, length
+
+
+def _widths(rng: Generator, count: int, width: float) -> np.ndarray:
+    change = wobble(rng, count, 6 + 2 * width) + wobble(rng, count, 60 + 4 * width)
+    widths = width * np.exp(np.clip(change * rng.uniform(0.2, 0.7) / (1 + width / 12), -2, 1))
+    if rng.random() < 0.4 and width < 6:  # chipped edges
+        widths += np.maximum(wobble(rng, count, 10) - 1.3, 0) * rng.uniform(2, 6) * min(width, 1.5)
+    to_tip = np.minimum(np.arange(count), np.arange(count)[::-1])
+    return widths * np.clip(to_tip / (20 + 4 * width), 0.3, 1)
+
+
+def crack_cover(
+    rng: Generator, shape: tuple[int, int], width: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much of each pixel one crack and its branch cover, and the crack's mask."""
+    centre, angle, length = _placement(rng, shape)
+    lines = [(crack_path(rng, centre, angle, length), width)]
+    if rng.random() < 0.25:
+        branch = crack_path(rng, centre, angle + rng.uniform(0.4, 2.7), rng.uniform(80, 400))
+        lines.append((branch[len(branch) // 2 :], width * rng.uniform(0.5, 1)))
+    cover = np.maximum.reduce(
+        [stroke(shape, path, _widths(rng, len(path), w)) for path, w in lines]
+    )
+    return cover, cover > 0.25 * min(width, 1)
+
+
+def _grain(image: np.ndarray) -> float:
+    """The texture's contrast, as a share of its brightness."""
+    green = image[..., 1].astype(np.float32)
+    return float(np.abs(green[3:, 3:] - green[:-3, :-3]).mean() / (green.mean() + 1))
+
+
+def add_crack(
+    image: np.ndarray, rng: Generator, width: float, depth: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw one crack `width` pixels wide that takes away the share `depth` of the light."""
+    shape = image.shape[:2]
+    cover, mask = crack_cover(rng, shape, width)
+    dark = blur(cover, rng.uniform(0.45, 1.0))
+    gain = -dark * depth
+    if width > 4:  # rubble lies in a wide crack
+        gain *= np.clip(
+            1 + rng.uniform(0, 0.25) * clouds(rng, shape, rng.uniform(3, 10)), 0, 1 / depth
+        )
+    if rng.random() < 0.5:  # one lip catches the light
+        lip = ndimage.shift(dark, rng.integers(-2, 3, 2), order=0)
+        gain += np.maximum(lip - dark, 0) * depth * rng.uniform(0.1, 0.5)
+    if rng.random() < 0.25:  # dirt gathers along it
+        gain -= np.minimum(blur(cover, rng.uniform(2, 5)) * rng.uniform(0.2, 0.8), 0.2) * depth
+    return shade(image, gain, 1 + rng.normal(0, 0.04) * np.array([1, 0, -1])), mask
+
+
+def draw_crack(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A copy of `image` with a crack, from barely visible to wide, and its mask."""
+    if rng.random() < WIDE_SHARE:
+        return add_crack(image, rng, log_uniform(rng, 3, 30), rng.uniform(0.4, 0.9))
+    # No fainter than this texture allows: an invisible crack would teach the network noise.
+    ink = max(_grain(image), 0.012) * log_uniform(rng, 2.7, 18)
+    width = max(log_uniform(rng, 0.6, 2.5), min(ink / 0.85, 6))
+    return add_crack(image, rng, width, min(ink / width, 0.85))

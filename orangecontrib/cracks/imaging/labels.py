@@ -1,0 +1,58 @@
+"""Which folder or class names mean a crack."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Final
+
+import numpy as np
+
+from ..errors import CrackError
+
+CRACKED: Final = "cracked"
+SOUND: Final = "uncracked"
+IGNORED: Final = "ignored"
+Meanings = Mapping[str, str]
+"""A label's name to CRACKED, SOUND or IGNORED."""
+
+_CRACK = "(?:crack(?:s|ed|ing)?|damaged?|defect(?:s|ive)?|anomal(?:y|ies|ous))"
+_TAIL = "(?:images?|photos?|pictures?|tiles?|concrete)?"
+# Whole names only: a name that merely contains "crack" may well deny it.
+_PATTERNS = {
+    SOUND: re.compile(
+        f"(?:(?:no|non|not|un|without){_CRACK}|{_CRACK}(?:free|less)"
+        f"|negatives?|neg|sound|normal|good|ok|intact|healthy|u[dwp]){_TAIL}"
+    ),
+    CRACKED: re.compile(f"(?:(?:with|has)?{_CRACK}|positives?|pos|abnormal|c[dwp]){_TAIL}"),
+}
+
+
+class UnclearLabels(CrackError):
+    def __init__(self, names: Sequence[str]) -> None:
+        listed = ", ".join(f"'{name}'" for name in names[:5]) + (", …" if len(names) > 5 else "")
+        super().__init__(f"It is unclear whether these labels mean cracked or sound: {listed}.")
+        self.names = list(names)
+
+
+def recognise(name: str) -> str | None:
+    """CRACKED or SOUND for a usual name; in a folder path the innermost such name decides."""
+    for piece in reversed(re.split(r"[/\\]", name)):
+        letters = re.sub(r"[\W_]", "", piece.casefold())
+        for meaning, pattern in _PATTERNS.items():
+            if pattern.fullmatch(letters):
+                return meaning
+    return None
+
+
+def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[str, str]:
+    """The meaning of each name, the user's choice first. Never guesses."""
+    found = {name: (chosen or {}).get(name) or recognise(name) for name in names}
+    if unclear := [name for name, meaning in found.items() if meaning is None]:
+        raise UnclearLabels(unclear)
+    return {name: meaning for name, meaning in found.items() if meaning}
+
+
+def truth_of(names: Sequence[str | None], chosen: Meanings | None = None) -> np.ndarray:
+    """For each image 1 (cracked), 0 (sound) or NaN (no label, or one to be ignored)."""
+    meanings = meanings_of(sorted({name for name in names if name is not None}), chosen)
+    codes = {CRACKED: 1.0, SOUND: 0.0, IGNORED: np.nan}
+    return np.array([np.nan if name is None else codes[meanings[name]] for name in names])

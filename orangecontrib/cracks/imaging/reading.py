@@ -1,0 +1,127 @@
+"""The one reader: every file becomes upright 8-bit RGB, or an error that says why not."""
+
+import hashlib
+import io
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+
+from ..errors import UnreadableImage
+from ..files import PathLike
+
+MAX_PIXELS = 175_000_000
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "HEIF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".heic", ".heif")
+
+pillow_heif.register_heif_opener()
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An image that a job left out, by its place in the job's list."""
+
+    index: int
+    path: str
+    reason: str
+
+
+def describe_skipped(skipped: Sequence[Skipped]) -> str:
+    first = skipped[0]
+    return f"{len(skipped)} images cannot be read, such as {first.path}: {first.reason}."
+
+
+class _StrictDecoding:
+    """Refuses cut-off files while we decode; imageanalytics tells Pillow to accept them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._readers = 0
+        self._before = False
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._readers or ImageFile.LOAD_TRUNCATED_IMAGES:
+                self._before = ImageFile.LOAD_TRUNCATED_IMAGES
+            ImageFile.LOAD_TRUNCATED_IMAGES = False
+            self._readers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._readers -= 1
+                if not self._readers and self._before:
+                    ImageFile.LOAD_TRUNCATED_IMAGES = True
+
+
+_strictly = _StrictDecoding()
+
+
+def read_bytes(path: PathLike) -> bytes:
+    if not str(path):
+        raise UnreadableImage("no file is named")
+    if "://" in str(path):
+        raise UnreadableImage("it is a web address; download the image first")
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise UnreadableImage(error.strerror or str(error)) from error
+    if not content:
+        raise UnreadableImage("the file is empty")
+    return content
+
+
+def content_hash(content: bytes) -> str:
+    """What identifies an image in caches, models and workflows, wherever the file lies."""
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def decode(content: bytes) -> np.ndarray:
+    """Pixels as (height, width, 3), turned upright."""
+    too_large = f"it has more than {MAX_PIXELS // 10**6} megapixels"
+    try:
+        with _strictly(), Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise UnreadableImage(too_large)
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.asarray(_eight_bit(image).convert("RGB"))
+    except UnreadableImage:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage(too_large) from error
+    except UnidentifiedImageError as error:
+        raise UnreadableImage("it is not an image, or its header is damaged") from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise UnreadableImage(f"the file is damaged or cut off ({error})") from error
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # Pillow would clip it to white
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode in ("I", "F"):
+        raise UnreadableImage("its 32-bit pixels have no fixed range; save it with 8 or 16 bits")
+    return image
+
+
+def read_image(path: PathLike) -> np.ndarray:
+    return decode(read_bytes(path))
+
+
+def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Bilinear and anti-aliased, for pictures and for maps."""
+    if image.shape[:2] == (height, width):
+        return image
+    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def thumbnail(image: np.ndarray, side: int) -> np.ndarray:
+    """The whole picture with its longer side `side` pixels long."""
+    height, width = (max(1, round(n * side / max(image.shape[:2]))) for n in image.shape[:2])
+    return resize(image, height, width)

@@ -1,0 +1,73 @@
+"""How an image of any size is presented to a network that takes squares."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from .reading import resize
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """Either shrink the image to one tile, or cover it with overlapping tiles at each scale."""
+
+    rule: Literal["shrink", "tiles"]
+    side: int = 256
+    overlap: int = 32
+    scales: tuple[float, ...] = (1.0,)
+
+    def views(self, image: np.ndarray) -> Iterator[np.ndarray]:
+        """The image at its first scale, then at each other one where it still fills a tile."""
+        if self.rule == "shrink":
+            yield resize(image, self.side, self.side)
+            return
+        for number, scale in enumerate(self.scales):
+            height, width = (max(1, round(n * scale)) for n in image.shape[:2])
+            if number == 0 or min(height, width) >= self.side:
+                yield resize(image, height, width)
+
+    def padded(self, view: np.ndarray, multiple: int = 1) -> np.ndarray:
+        """Mirrored at the right and bottom up to a whole tile, and to a multiple of `multiple`."""
+        extra = [(0, max(self.side - n, -n % multiple)) for n in view.shape[:2]]
+        return np.pad(view, [*extra, (0, 0)], mode="symmetric") if np.any(extra) else view
+
+    def starts(self, length: int) -> list[int]:
+        """Where tiles begin along a side of a padded view."""
+        return [*range(0, length - self.side, self.side - self.overlap), length - self.side]
+
+    def count(self, height: int, width: int) -> int:
+        """The tiles that cover an image at its first scale."""
+        if self.rule == "shrink":
+            return 1
+        rows, columns = (
+            self.starts(max(round(n * self.scales[0]), self.side)) for n in (height, width)
+        )
+        return len(rows) * len(columns)
+
+    def tile_at(self, view: np.ndarray, row: float, column: float) -> np.ndarray:
+        """The tile centred on a point, or as near to that as the edges allow."""
+        view = self.padded(view)
+        top, left = (
+            int(np.clip(at - self.side / 2, 0, n - self.side))
+            for at, n in zip((row, column), view.shape, strict=False)
+        )
+        return view[top : top + self.side, left : left + self.side].copy()
+
+    def sample(self, image: np.ndarray, most: int, rng: Generator) -> list[np.ndarray]:
+        """Up to `most` tiles from different places, at every scale."""
+        places = [
+            (view, top, left)
+            for view in map(self.padded, self.views(image))
+            for top in self.starts(view.shape[0])
+            for left in self.starts(view.shape[1])
+        ]
+        chosen = (places[i] for i in rng.permutation(len(places))[:most])
+        return [v[y : y + self.side, x : x + self.side].copy() for v, y, x in chosen]
+
+
+def turned(tile: np.ndarray, way: int) -> np.ndarray:
+    """One of the eight quarter turns and flips; 0 leaves the tile as it is."""
+    return np.ascontiguousarray(np.rot90(tile[:, ::-1] if way & 4 else tile, way & 3))

@@ -1,0 +1,1 @@
+"""Pretrained networks: which there are, their weights, running them, and cached results."""

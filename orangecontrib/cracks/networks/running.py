@@ -1,0 +1,102 @@
+"""Running a frozen network on the best device there is."""
+
+import os
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..errors import CrackError
+from ..progress import Progress, Step, silent
+from .cache import DEVICE_VARIABLE
+from .catalog import Backbone
+from .loading import load_module
+
+NETWORKS_KEPT = 2
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    precision: torch.dtype = torch.float32
+
+    @property
+    def batch(self) -> int:
+        """One image's activations stay in a processor's cache; a batch's do not."""
+        return 1 if self.name == "cpu" else 32
+
+    def __str__(self) -> str:
+        return self.name + (" (bf16)" if self.precision == torch.bfloat16 else "")
+
+
+def best_device() -> Device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+        "cpu-fp32": True,
+    }
+    name = os.environ.get(DEVICE_VARIABLE) or next(n for n, there in present.items() if there)
+    if not present.get(name):
+        choices = ", ".join(n for n, there in present.items() if there)
+        raise CrackError(f"{DEVICE_VARIABLE} is '{name}', but this computer has: {choices}.")
+    # Without these instructions bf16 is emulated, and slower than fp32.
+    if name == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return Device("cpu", torch.bfloat16)
+    return Device(name.removesuffix("-fp32"))
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """In our torchvision networks a batch norm is listed right after its convolution."""
+    for parent in list(network.modules()):
+        for (first, conv), (second, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(parent, first, nn.utils.fuse_conv_bn_eval(conv, norm))
+                setattr(parent, second, nn.Identity())
+
+
+class FrozenNetwork:
+    """The one path from pixels to features."""
+
+    def __init__(self, backbone: Backbone, device: Device, progress: Progress = silent) -> None:
+        self.device = device
+        module: Any = load_module(backbone, progress)
+        if backbone.architecture.startswith("torchvision/"):
+            _fold_batch_norms(module)
+        self._module = module.to(device.name, device.precision, memory_format=torch.channels_last)
+        self._mean, self._std = (
+            torch.tensor(values, device=device.name) * 255
+            for values in (backbone.mean, backbone.std)
+        )
+
+    @torch.no_grad()
+    def __call__(self, images: np.ndarray) -> torch.Tensor:
+        """Features as (image, channel, …) for 8-bit pixels as (image, row, column, colour)."""
+        pixels = (torch.tensor(images, device=self.device.name) - self._mean) / self._std
+        return self._module(pixels.to(self.device.precision).permute(0, 3, 1, 2))
+
+
+_kept: OrderedDict[tuple[str, Device], FrozenNetwork] = OrderedDict()
+_keeping = threading.Lock()
+
+
+def frozen_network(backbone: Backbone, progress: Progress = silent) -> FrozenNetwork:
+    """The network, shared between the widgets that ask for it."""
+    key = (backbone.identity, best_device())
+    while not _keeping.acquire(timeout=0.1):  # another widget may be downloading
+        progress(Step(0, f"Waiting for {backbone.title}"))
+    try:
+        if key not in _kept:
+            progress(Step(0, f"Loading {backbone.title}"))
+            _kept[key] = FrozenNetwork(backbone, key[1], progress)
+            if len(_kept) > NETWORKS_KEPT:
+                _kept.popitem(last=False)
+        _kept.move_to_end(key)
+        return _kept[key]
+    finally:
+        _keeping.release()

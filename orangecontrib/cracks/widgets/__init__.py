@@ -1,0 +1,11 @@
+"""The Crack Analysis category of Orange's toolbox."""
+
+from pathlib import Path
+
+NAME = "Crack Analysis"
+DESCRIPTION = "Find and sort cracks in photographs of concrete."
+ICON = "icons/Category.svg"
+BACKGROUND = "#D9CDBB"
+PRIORITY = 1001
+
+WIDGET_HELP_PATH = ((str(Path(__file__).parent.parent / "help" / "index.html"), None),)

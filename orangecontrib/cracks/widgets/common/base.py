@@ -1,0 +1,165 @@
+"""A widget whose work runs in the background, with progress, cancelling and plain errors."""
+
+import html
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QFileDialog, QLabel, QMenu, QPushButton, QWidget
+from Orange.widgets import gui
+from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
+from Orange.widgets.widget import Msg, OWWidget
+
+from ...errors import CrackError, WeightsUnavailable
+from ...imaging.reading import Skipped
+from ...networks.weights import use_shared_folder
+from ...progress import Progress, Step
+
+log = logging.getLogger(__name__)
+SKIPPED_LISTED = 20
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def _work(job: Callable[[Progress], Any], state: TaskState) -> Any:
+    shown = ""
+
+    def progress(step: Step) -> None:
+        nonlocal shown
+        if state.is_interruption_requested():
+            raise _Cancelled
+        state.set_progress_value(100 * step.fraction)
+        if step.message != shown or step.loss is not None or step.pictures:
+            shown = step.message
+            state.set_status(shown)
+            state.set_partial_result(step)
+
+    return job(progress)
+
+
+def text_label(parent: QWidget, text: str = "") -> QLabel:
+    """A wrapping label that shows users' text as text."""
+    label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText)
+    parent.layout().addWidget(label)
+    return label
+
+
+def percent(share: float) -> str:
+    return "–" if share != share else f"{share:.1%}"
+
+
+def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
+    return {
+        name: f"{value:.3f}" if name == "AUC" and value == value else percent(value)
+        for name, value in figures.items()
+    }
+
+
+class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
+    """Subclasses start their job in `refresh`, use it in `on_done`, and undo that in `reset`."""
+
+    class Error(OWWidget.Error):
+        failed = Msg("{}")
+
+    class Warning(OWWidget.Warning):
+        skipped = Msg("{}")
+
+    class Information(OWWidget.Information):
+        cancelled = Msg("Cancelled.")
+
+    def __init__(self) -> None:
+        OWWidget.__init__(self)
+        ConcurrentWidgetMixin.__init__(self)
+        self.weights_button = QPushButton("Weights", autoDefault=False)
+        self.weights_menu = QMenu(self.weights_button)
+        self.weights_menu.addAction("Use a Shared Folder…", self._choose_weights_folder)
+        self.weights_button.setMenu(self.weights_menu)
+        self.weights_button.setToolTip("Use pretrained weights that are not downloaded here.")
+        self.buttonsArea.layout().addWidget(self.weights_button)
+        self.weights_button.hide()
+        self.job_button = gui.button(
+            self.buttonsArea, self, "Refresh", self._toggle, autoDefault=False
+        )
+        self.job_button.setToolTip("Cancel the job, or read the images again.")
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        """Forget the result, and empty the outputs."""
+        raise NotImplementedError
+
+    def handleNewSignals(self) -> None:
+        self.refresh()
+
+    def begin(self) -> None:
+        """The first step of `refresh`: nothing old may outlive a change."""
+        self.cancel()
+        self.job_button.setText("Refresh")
+        self.clear_messages()
+        self.reset()
+
+    def run(self, job: Callable[[Progress], Any]) -> None:
+        self.start(_work, job)
+        self.job_button.setText("Cancel")
+
+    def _toggle(self) -> None:
+        if self.task is None:
+            self.refresh()
+        else:
+            self.begin()
+            self.Information.cancelled()
+
+    def _on_task_done(self, future: Any) -> None:
+        self.job_button.setText("Refresh")
+        super()._on_task_done(future)
+
+    def on_partial_result(self, step: Step) -> None:
+        pass
+
+    def on_exception(self, error: BaseException) -> None:
+        if isinstance(error, WeightsUnavailable):
+            self.weights_button.show()
+        if isinstance(error, CrackError):
+            self.Error.failed(str(error).replace(". ", ".\n", 1))
+        elif isinstance(error, MemoryError):
+            self.Error.failed(
+                "There is not enough memory. Close other programs, or use fewer images."
+            )
+        else:
+            log.error("A job failed", exc_info=error)
+            self.Error.failed(f"{type(error).__name__}: {error}")
+
+    def show_skipped(self, skipped: Sequence[Skipped]) -> None:
+        if skipped:
+            lines = [f"{item.path}: {item.reason}" for item in skipped[:SKIPPED_LISTED]]
+            more = ["…"] if len(skipped) > SKIPPED_LISTED else []
+            count = "1 image" if len(skipped) == 1 else f"{len(skipped)} images"
+            self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
+
+    def is_linked(self, channel: str) -> bool:
+        """Orange sends None both for an empty link and for none at all."""
+        workflow = (
+            self.signalManager.workflow() if hasattr(self.signalManager, "workflow") else None
+        )
+        return workflow is not None and any(
+            link.enabled
+            and link.sink_channel.name == channel
+            and workflow.widget_for_node(link.sink_node) is self
+            for link in workflow.links
+        )
+
+    def report_facts(self, title: str, facts: Mapping[str, object]) -> None:
+        self.report_items(title, [(html.escape(k), html.escape(str(v))) for k, v in facts.items()])
+
+    def _choose_weights_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Folder with Weights"):
+            use_shared_folder(folder)
+            self.refresh()
+
+    def onDeleteWidget(self) -> None:
+        self.shutdown()
+        super().onDeleteWidget()

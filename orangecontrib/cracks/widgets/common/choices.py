@@ -1,0 +1,21 @@
+"""Combo boxes whose setting is a name, which keeps its meaning when the list changes."""
+
+from collections.abc import Callable, Mapping
+
+from AnyQt.QtWidgets import QComboBox, QWidget
+
+
+def choice_combo(
+    widget: QWidget, setting: str, titles: Mapping[str, str], changed: Callable[[], None]
+) -> QComboBox:
+    combo = QComboBox()
+    for name, title in titles.items():
+        combo.addItem(title, name)
+    combo.setCurrentIndex(combo.findData(getattr(widget, setting)))
+
+    def chosen() -> None:
+        setattr(widget, setting, combo.currentData())
+        changed()
+
+    combo.activated.connect(chosen)
+    return combo

@@ -1,0 +1,47 @@
+"""Paths in settings: plain literals that follow a workflow when it moves with its files."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from AnyQt.QtWidgets import QFileDialog
+from Orange.widgets.widget import OWWidget
+
+
+class SavedPath:
+    """Keeps `value` in the widget's dict setting `setting`."""
+
+    def __init__(self, widget: OWWidget, setting: str) -> None:
+        self._widget, self._setting = widget, setting
+        stored = getattr(widget, setting)
+        base = widget.workflowEnv().get("basedir")
+        beside = os.path.join(base, stored["relative"]) if base and "relative" in stored else ""
+        self.value = (
+            os.path.abspath(beside) if os.path.exists(beside) else stored.get("absolute", "")
+        )
+        widget.settingsAboutToBePacked.connect(self._pack)
+
+    def _pack(self) -> None:
+        stored = {"absolute": self.value} if self.value else {}
+        if self.value and (base := self._widget.workflowEnv().get("basedir")):
+            with suppress(ValueError):  # on another drive
+                stored["relative"] = Path(os.path.relpath(self.value, base)).as_posix()
+        setattr(self._widget, self._setting, stored)
+
+
+def add_weights_file_actions(
+    widget: OWWidget, file: SavedPath, changed: Callable[[], None]
+) -> None:
+    def use(path: str) -> None:
+        file.value = path
+        changed()
+
+    def choose() -> None:
+        kinds = "Weights (*.safetensors *.pth *.pt *.bin)"
+        if path := QFileDialog.getOpenFileName(widget, "Weights File", file.value, kinds)[0]:
+            use(path)
+
+    widget.weights_menu.addAction("Use a File…", choose)
+    widget.weights_menu.addAction("Use the Published Weights", lambda: use(""))
+    widget.weights_button.show()

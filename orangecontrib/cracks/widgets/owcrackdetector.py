@@ -1,0 +1,168 @@
+"""Crack Detector: scores and predictions from a connected or saved model."""
+
+import os
+from functools import partial
+
+from AnyQt.QtWidgets import QFileDialog
+from Orange.data import Table
+from Orange.evaluation import Results
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..adapters import tables
+from ..adapters.models import CrackModel
+from ..adapters.scores import Detection, detect
+from ..detection.model_file import SUFFIX, load_detector, save_detector
+from ..detection.scoring import size_warning
+from ..errors import CrackError
+from .common.base import CrackWidget, figure_texts, text_label
+from .common.model_facts import model_facts
+from .common.paths import SavedPath
+
+KIND = f"Crack detector (*{SUFFIX})"
+
+
+class OWCrackDetector(CrackWidget):
+    name = "Crack Detector"
+    description = "Score images with a crack detector, and open or save its file."
+    icon = "icons/CrackDetector.svg"
+    priority = 50
+    keywords = "crack detector, predict, score, test, load, save, fcdd"
+    want_main_area = False
+    resizing_enabled = False
+
+    class Inputs:
+        data = Input("Data", Table)
+        model = Input("Model", CrackModel)
+
+    class Outputs:
+        data = Output("Data", Table, default=True)
+        results = Output("Evaluation Results", Results)
+        model = Output("Model", CrackModel, dynamic=False)
+        skipped = Output("Skipped Images", Table)
+
+    class Warning(CrackWidget.Warning):
+        unclear = Msg(
+            "Nothing is evaluated. {}\nSay what they mean in Crack Splitter or Youden Calibrator."
+        )
+        larger = Msg("{}")
+        not_saved = Msg("The model was not saved: {}.")
+
+    class Information(CrackWidget.Information):
+        seen = Msg(
+            "{} images that the model was trained or calibrated on are left out of the figures."
+        )
+
+    model_file = Setting({}, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.connected: CrackModel | None = None
+        self.model: CrackModel | None = None
+        self.detection: Detection | None = None
+        self.path = SavedPath(self, "model_file")
+        box = gui.vBox(self.controlArea, "Model")
+        self.model_text = text_label(box)
+        self.model_text.setMinimumWidth(380)
+        row = gui.hBox(box)
+        self.open_button = gui.button(row, self, "Open…", self._browse, autoDefault=False)
+        self.save_button = gui.button(row, self, "Save As…", self._save_as, autoDefault=False)
+        self.summary = text_label(gui.vBox(self.controlArea, "Results"))
+        self.refresh()
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data or None
+
+    @Inputs.model
+    def set_model(self, model: CrackModel | None) -> None:
+        self.connected = model
+
+    def _browse(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Open Model", self.path.value, KIND)[0]:
+            self.open_model(path)
+
+    def open_model(self, path: str) -> None:
+        self.path.value = path
+        self.refresh()
+
+    def _save_as(self) -> None:
+        dialog = QFileDialog(self, "Save Model", self.path.value or f"detector{SUFFIX}", KIND)
+        dialog.setAcceptMode(QFileDialog.AcceptSave)
+        dialog.setDefaultSuffix(SUFFIX[1:])
+        if dialog.exec():
+            self.save_model(dialog.selectedFiles()[0])
+
+    def save_model(self, path: str) -> None:
+        self.Warning.not_saved.clear()
+        try:
+            if self.model is not None:
+                save_detector(self.model.detector, path)
+        except OSError as error:
+            self.Warning.not_saved(error.strerror)
+
+    def reset(self) -> None:
+        self.detection = None
+        self.summary.setText("None.")
+        for output in (self.Outputs.data, self.Outputs.results, self.Outputs.skipped):
+            output.send(None)
+
+    def refresh(self) -> None:
+        self.begin()
+        linked = self.connected is not None or self.is_linked("Model")
+        self.model = self.connected
+        if self.path.value and not linked:
+            try:
+                self.model = CrackModel(load_detector(self.path.value))
+            except CrackError as error:
+                self.on_exception(error)
+        self.open_button.setEnabled(not linked)
+        self.save_button.setEnabled(self.model is not None)
+        self.Outputs.model.send(self.model)
+        if self.model is None:
+            self.model_text.setText(
+                "Waiting for the connected model."
+                if linked
+                else "Connect a model, or open a model file."
+            )
+            return
+        source = {} if linked else {"File": os.path.basename(self.path.value)}
+        facts = {**source, **model_facts(self.model.detector)}
+        self.model_text.setText("\n".join(f"{name}: {value}" for name, value in facts.items()))
+        if self.data is not None:
+            self.run(partial(detect, self.model.detector, self.data))
+
+    def on_done(self, detection: Detection) -> None:
+        self.detection = detection
+        scores, seen = detection.scores, detection.evidence.seen
+        larger = size_warning(detection.detector, scores)
+        self.show_skipped(scores.skipped)
+        self.Warning.unclear(detection.unclear, shown=bool(detection.unclear))
+        self.Warning.larger(larger, shown=bool(larger))
+        self.Information.seen(seen, shown=seen > 0)
+        self.summary.setText("\n".join(f"{name}: {value}" for name, value in self._facts().items()))
+        self.Outputs.data.send(detection.table[scores.readable] or None)
+        self.Outputs.results.send(detection.results())
+        self.Outputs.skipped.send(tables.skipped_table(self.data, scores.skipped))
+
+    def _facts(self) -> dict[str, object]:
+        if (detection := self.detection) is None:
+            return {}
+        detector, scores, evidence = detection.detector, detection.scores, detection.evidence
+        cracked = int(detector.is_cracked(scores.values).sum())
+        facts: dict[str, object] = {
+            "Called cracked": f"{cracked} of {scores.readable.sum()} images"
+        }
+        if scores.skipped:
+            facts["Unreadable"] = len(scores.skipped)
+        if len(evidence.rows):
+            facts["Tested on"] = f"{len(evidence.rows)} labelled images that the model has not seen"
+            facts.update(figure_texts(evidence.figures(detector.threshold)))
+        return facts
+
+    def send_report(self) -> None:
+        if self.model is not None:
+            self.report_facts("Model", model_facts(self.model.detector))
+            self.report_facts("Results", self._facts())

@@ -1,0 +1,111 @@
+"""Crack Images: a folder of photographs, or the generated sample, as a table."""
+
+from functools import partial
+
+from AnyQt.QtWidgets import QFileDialog, QStyle
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Msg, Output
+
+from ..adapters import tables
+from ..imaging.folders import find_images
+from ..progress import Progress, part
+from .common.base import CrackWidget, text_label
+from .common.paths import SavedPath
+
+SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
+
+
+def _load(folder: str | None, progress: Progress) -> Table:
+    if folder is None:
+        from ..imaging.samples import sample_folder
+
+        found = find_images(sample_folder(part(progress, 0, 0.95)))
+        return tables.folder_table(found, "generated concrete")
+    return tables.folder_table(find_images(folder, progress))
+
+
+class OWCrackImages(CrackWidget):
+    name = "Crack Images"
+    description = "Load a folder of photographs of concrete, or a generated sample."
+    icon = "icons/CrackImages.svg"
+    priority = 10
+    keywords = "crack images, import, folder, photographs, sdnet, metu"
+    want_main_area = False
+    resizing_enabled = False
+
+    class Outputs:
+        data = Output("Data", Table)
+
+    class Information(CrackWidget.Information):
+        generated = Msg(SAMPLE_NOTE)
+
+    use_folder = Setting(False, schema_only=True)
+    folder = Setting({}, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.path = SavedPath(self, "folder")
+        self.data: Table | None = None
+        source = gui.radioButtons(
+            self.controlArea,
+            self,
+            "use_folder",
+            ["Generated sample", "Folder (its sub-folders are the labels)"],
+            box="Source",
+            callback=self.refresh,
+        )
+        self.browse_button = gui.button(
+            gui.indentedBox(source), self, "", self.browse, autoDefault=False
+        )
+        self.browse_button.setIcon(self.style().standardIcon(QStyle.SP_DirOpenIcon))
+        self.summary = text_label(gui.vBox(self.controlArea, "Images"))
+        self.summary.setMinimumWidth(320)
+        self.refresh()
+
+    def browse(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Folder of Images", self.path.value):
+            self.open_folder(folder)
+
+    def open_folder(self, folder: str) -> None:
+        self.path.value, self.use_folder = folder, True
+        self.refresh()
+
+    def reset(self) -> None:
+        self.data = None
+        self.summary.setText("None.")
+        self.Outputs.data.send(None)
+
+    def refresh(self) -> None:
+        self.begin()
+        shown = self.path.value if len(self.path.value) < 40 else "…" + self.path.value[-38:]
+        self.browse_button.setText(shown.replace("&", "&&") or "Choose a Folder…")
+        if not self.use_folder or self.path.value:
+            self.run(partial(_load, self.path.value if self.use_folder else None))
+
+    def on_done(self, data: Table) -> None:
+        self.data = data
+        self.summary.setText("\n".join(f"{name}: {value}" for name, value in self._facts().items()))
+        self.Information.generated(shown=not self.use_folder)
+        self.Outputs.data.send(data)
+
+    def _facts(self) -> dict[str, object]:
+        if self.data is None:
+            return {}
+        counts = tables.label_counts(self.data)
+        labels = [f"{count} {name}" for name, count in list(counts.items())[:6]]
+        if len(counts) > 6:
+            labels.append("…")
+        if counts and (loose := len(self.data) - sum(counts.values())):
+            labels.append(f"{loose} unlabelled")
+        facts: dict[str, object] = {"Images": len(self.data), "Labels": ", ".join(labels) or "none"}
+        if "surface" in self.data.domain:
+            facts["Surfaces"] = ", ".join(self.data.domain["surface"].values)
+        if tables.PHOTOGRAPH in self.data.domain:
+            facts["Source photographs"] = len(self.data.domain[tables.PHOTOGRAPH].values)
+        return facts
+
+    def send_report(self) -> None:
+        source = self.path.value if self.use_folder else SAMPLE_NOTE
+        self.report_facts("", {"Source": source, **self._facts()})

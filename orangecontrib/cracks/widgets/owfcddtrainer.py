@@ -1,0 +1,194 @@
+"""FCDD Trainer: a crack detector from images of sound concrete."""
+
+import os
+import threading
+from dataclasses import replace
+
+from AnyQt.QtWidgets import QComboBox, QFormLayout
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from ..adapters.models import CrackModel, FCDDLearner
+from ..detection.recipes import DEFAULT, RECIPES
+from ..imaging.reading import Skipped
+from ..networks.catalog import BACKBONES, WEIGHTS
+from ..networks.weights import find
+from ..progress import Progress, Step, StopAndKeep
+from .common.base import CrackWidget, text_label
+from .common.choices import choice_combo
+from .common.label_box import LabelBox
+from .common.model_facts import model_facts
+from .common.paths import SavedPath, add_weights_file_actions
+from .common.training_view import TrainingView
+
+RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Paper (confetti; slow)"}
+TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")
+
+
+class OWFCDDTrainer(CrackWidget):
+    name = "FCDD Trainer"
+    description = "Train a crack detector on images of sound concrete, with few or no cracks."
+    icon = "icons/FCDDTrainer.svg"
+    priority = 30
+    keywords = "fcdd trainer, crack, anomaly detection, learner, one class"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        model = Output("Model", CrackModel, default=True, dynamic=False)
+        learner = Output("Learner", FCDDLearner, dynamic=False)
+
+    recipe = Setting(DEFAULT.name)
+    backbone = Setting(DEFAULT.backbone)
+    epochs = Setting(DEFAULT.epochs)
+    batch_size = Setting(DEFAULT.batch_size)
+    learning_rate = Setting(DEFAULT.learning_rate)
+    seed = Setting(0)
+    auto_commit = Setting(True)
+    weights_file = Setting({}, schema_only=True)
+    meanings = Setting({}, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.model: CrackModel | None = None
+        self.weights_path = SavedPath(self, "weights_file")
+        self._stop = threading.Event()
+
+        form = QFormLayout()
+        gui.widgetBox(self.controlArea, "Method", orientation=form)
+        self.recipe_combo = choice_combo(self, "recipe", RECIPE_TITLES, self._recipe_changed)
+        titles = {name: backbone.title for name, backbone in BACKBONES.items()}
+        self.backbone_combo: QComboBox = choice_combo(
+            self, "backbone", titles, self._backbone_changed
+        )
+        form.addRow("Recipe:", self.recipe_combo)
+        form.addRow("Backbone:", self.backbone_combo)
+        for title, setting, least, most in (
+            ("Epochs:", "epochs", 1, 1000),
+            ("Batch size:", "batch_size", 1, 256),
+            ("Seed:", "seed", 0, 10**6),
+        ):
+            form.addRow(title, gui.spin(None, self, setting, least, most, callback=self._changed))
+        rate = gui.doubleSpin(
+            None, self, "learning_rate", 1e-5, 0.1, 1e-4, decimals=5, callback=self._changed
+        )
+        form.insertRow(4, "Learning rate:", rate)
+        self.weights_note = text_label(gui.vBox(self.controlArea, "Pretrained weights"))
+        self.weights_note.parent().layout().addWidget(self.weights_button)
+        add_weights_file_actions(self, self.weights_path, self._changed)
+        self.labels = LabelBox(
+            self.controlArea, self.meanings, self._changed, "None: all are taken as sound."
+        )
+        gui.rubber(self.controlArea)
+        self.stop_button = gui.button(
+            self.controlArea, self, "Stop and Keep", self.stop_and_keep, autoDefault=False
+        )
+        self.stop_button.setToolTip("End training now, and use the model as it stands.")
+        gui.auto_apply(self.buttonsArea, self, "auto_commit")
+        self.view = TrainingView(self)
+        self.refresh()
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data or None
+        self.labels.set_data(self.data)
+
+    def handleNewSignals(self) -> None:
+        self.begin()
+        self.commit.deferred()
+
+    def _recipe_changed(self) -> None:
+        for setting in TUNABLE:
+            setattr(self, setting, getattr(RECIPES[self.recipe], setting))
+        self.backbone_combo.setCurrentIndex(self.backbone_combo.findData(self.backbone))
+        self._backbone_changed()
+
+    def _backbone_changed(self) -> None:
+        self.weights_path.value = ""  # that file was for the other network
+        self._changed()
+
+    def _changed(self) -> None:
+        self._describe_weights()
+        self.commit.deferred()
+
+    def _describe_weights(self) -> None:
+        backbone = BACKBONES[self.backbone]
+        weights = WEIGHTS[backbone.weights]
+        if self.weights_path.value:
+            text = f"From {os.path.basename(self.weights_path.value)}."
+        elif find(weights):
+            text = f"{backbone.pretraining}. On this computer."
+        else:
+            text = f"{backbone.pretraining}. {weights.megabytes} MB to download on first use."
+        self.weights_note.setText(text)
+
+    def stop_and_keep(self) -> None:
+        self._stop.set()
+
+    def reset(self) -> None:
+        self.model = None
+        self.view.clear()
+        self.stop_button.setEnabled(False)
+        self.Outputs.model.send(None)
+
+    def refresh(self) -> None:
+        self.commit.now()
+
+    @gui.deferred
+    def commit(self) -> None:
+        self.begin()
+        self._describe_weights()
+        settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
+        recipe = replace(
+            RECIPES[self.recipe], **settings, weights_file=self.weights_path.value or None
+        )
+        learner = FCDDLearner(recipe, self.meanings)
+        self.Outputs.learner.send(learner)
+        if (data := self.data) is None:
+            return
+        stop = self._stop = threading.Event()
+
+        def job(progress: Progress) -> tuple[CrackModel, list[Skipped]]:
+            def watched(step: Step) -> None:
+                progress(step)
+                if step.loss is not None and stop.is_set():
+                    raise StopAndKeep
+
+            return learner.train(data, watched)
+
+        self.run(job)
+
+    def on_partial_result(self, step: Step) -> None:
+        self.stop_button.setEnabled(step.loss is not None)
+        self.view.add(step)
+
+    def on_exception(self, error: BaseException) -> None:
+        self.reset()
+        super().on_exception(error)
+
+    def on_done(self, result: tuple[CrackModel, list[Skipped]]) -> None:
+        self.model, skipped = result
+        detector = self.model.detector
+        facts = model_facts(detector)
+        self.stop_button.setEnabled(False)
+        self.view.finish(
+            f"Trained on {facts['Trained on']} in {detector.training['seconds']:.0f} s.\n"
+            f"Threshold {facts['Threshold']}."
+        )
+        self._describe_weights()
+        self.show_skipped(skipped)
+        self.Outputs.model.send(self.model)
+
+    def send_report(self) -> None:
+        settings = {
+            name.replace("_", " ").capitalize(): getattr(self, name)
+            for name in ("recipe", *TUNABLE, "seed")
+        }
+        self.report_facts("Settings", settings)
+        if self.model is not None:
+            self.report_facts("Model", model_facts(self.model.detector))
+            self.report_plot("Loss", self.view.plot)

@@ -1,0 +1,272 @@
+"""Heatmap Viewer: where in each image the detector sees a crack."""
+
+import os
+from functools import partial
+
+import numpy as np
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtGui import QImage
+from AnyQt.QtWidgets import QFileDialog, QSplitter
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.annotated_data import lazy_annotated_table
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..adapters.models import CrackModel
+from ..adapters.scores import Detection, detect, detector_of
+from ..detection.detector import Detector
+from ..detection.heatmaps import OPACITY, export_overlays, heat_levels, overlay
+from ..detection.scoring import Scores, map_of
+from ..imaging.folders import shared_folder
+from ..imaging.reading import read_image, thumbnail
+from ..progress import Progress
+from .common.base import CrackWidget, text_label
+from .common.choices import choice_combo
+from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
+from .common.heat_view import ColourBar, HeatView, Layers, layers_of
+from .common.model_facts import model_facts
+from .common.pictures import PictureLoader, to_qimage
+
+# Each filter's title, and the predictions and labels that it lets through (None: any).
+FILTERS: dict[str, tuple[str, bool | None, int | None]] = {
+    "all": ("All images", None, None),
+    "cracked": ("Called cracked", True, None),
+    "uncracked": ("Called uncracked", False, None),
+    "TP": ("Cracks found (TP)", True, 1),
+    "FP": ("False alarms (FP)", True, 0),
+    "FN": ("Cracks missed (FN)", False, 1),
+    "TN": ("Sound, rightly (TN)", False, 0),
+}
+OUTCOMES = {(called, label): name for name, (_, called, label) in FILTERS.items()}
+ORDERS = {"highest": "Highest score first", "lowest": "Lowest score first"}
+
+
+def _heat_thumbnail(detector: Detector, side: int, path: str, progress: Progress) -> QImage:
+    image = read_image(path)
+    small = thumbnail(image, side)
+    levels = heat_levels(detector, map_of(detector, path, progress), image.shape, small.shape)
+    return to_qimage(overlay(small, levels))
+
+
+class OWHeatmapViewer(CrackWidget):
+    name = "Heatmap Viewer"
+    description = "Browse images by crack score, and see where the detector sees a crack."
+    icon = "icons/HeatmapViewer.svg"
+    priority = 60
+    keywords = "heatmap viewer, crack, overlay, gallery, explain"
+
+    class Inputs:
+        data = Input("Data", Table)
+        model = Input("Model", CrackModel)
+
+    class Outputs:
+        selected = Output("Selected Data", Table, default=True)
+        data = Output("Data", Table)
+
+    class Information(CrackWidget.Information):
+        exported = Msg("Saved {} overlays in {}.")
+        no_labels = Msg("This filter needs images labelled cracked or sound.")
+
+    shown = Setting("all", schema_only=True)
+    order = Setting("highest")
+    side_by_side = Setting(True)
+    opacity = Setting(round(OPACITY * 100))
+    auto_commit = Setting(True)
+    selection = Setting([], schema_only=True)  # hashes of the images' content
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.model: CrackModel | None = None
+        self.detection: Detection | None = None
+
+        self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
+        box = gui.vBox(self.controlArea, "Gallery")
+        titles = {name: row[0] for name, row in FILTERS.items()}
+        self.filter_combo = choice_combo(self, "shown", titles, self._fill_gallery)
+        box.layout().addWidget(self.filter_combo)
+        box.layout().addWidget(choice_combo(self, "order", ORDERS, self._fill_gallery))
+        self.count_text = text_label(box)
+        box = gui.radioButtons(
+            self.controlArea,
+            self,
+            "side_by_side",
+            ["Overlay", "Side by side"],
+            box="View",
+            callback=self._restyle,
+        )
+        gui.hSlider(
+            box,
+            self,
+            "opacity",
+            maxValue=100,
+            label="Opacity:",
+            createLabel=False,
+            callback=self._restyle,
+        )
+        gui.rubber(self.controlArea)
+        self.export_button = gui.button(
+            self.controlArea, self, "Export Overlays…", self._export_as, autoDefault=False
+        )
+        self.export_button.setToolTip(
+            "Save the selected images, or all that are shown, with their heatmaps."
+        )
+        gui.auto_send(self.buttonsArea, self, "auto_commit")
+
+        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
+        self.mainArea.layout().addWidget(splitter)
+        top = gui.vBox(None)
+        self.caption = text_label(top)
+        self.view, self.colour_bar = HeatView(), ColourBar()
+        top.layout().addWidget(self.view, 1)
+        top.layout().addWidget(self.colour_bar)
+        self.gallery = Gallery(self)
+        self.gallery.current_changed.connect(self._show_current)
+        self.gallery.selection_changed.connect(self._selected)
+        splitter.addWidget(top)
+        splitter.addWidget(self.gallery)
+        splitter.setSizes([390, 250])
+        self.large = PictureLoader(self, most=2)
+        self.large.loaded.connect(self._show_current)
+        self._restyle()
+        self.refresh()
+        self.gallery.setFocus()
+
+    def sizeHint(self) -> QSize:
+        return QSize(1040, 690)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data or None
+
+    @Inputs.model
+    def set_model(self, model: CrackModel | None) -> None:
+        self.model = model
+
+    def reset(self) -> None:
+        self._show(None)
+
+    def refresh(self) -> None:
+        self.begin()
+        if self.model is not None or self.is_linked("Model"):
+            detector = self.model and self.model.detector
+            absent = "Waiting for the connected model."
+        else:
+            detector = self.data and detector_of(self.data)
+            absent = "Connect a model, or the data from Crack Detector."
+        self.detector_text.setText(detector.name if detector else absent)
+        if detector and self.data is not None:
+            self.run(partial(detect, detector, self.data))
+
+    def on_done(self, result: Detection | tuple[str, Scores]) -> None:
+        if isinstance(result, Detection):
+            self.show_skipped(result.scores.skipped)
+            self._show(result)
+        else:
+            folder, scores = result
+            self.show_skipped(scores.skipped)
+            self.Information.exported(scores.readable.sum(), folder)
+
+    def _show(self, detection: Detection | None) -> None:
+        self.detection = detection
+        detector = detection.detector if detection else None
+        side = round(self.gallery.side * self.devicePixelRatioF())
+        self.gallery.loader.use(partial(_heat_thumbnail, detector, side) if detector else None)
+        self.large.use(partial(layers_of, detector) if detector else None)
+        self.colour_bar.set_detector(detector)
+        self._fill_gallery(now=True)
+
+    def _fill_gallery(self, now: bool = False) -> None:
+        rows, selected = [], []
+        if detection := self.detection:
+            scores = detection.scores
+            _, called, label = FILTERS[self.shown]
+            passes = scores.readable
+            if called is not None:
+                passes &= detection.detector.is_cracked(scores.values) == called
+            if label is not None:
+                passes &= detection.truth == label
+            self.Information.no_labels(shown=label is not None and np.isnan(detection.truth).all())
+            ranked = np.argsort(
+                -scores.values if self.order == "highest" else scores.values, kind="stable"
+            )
+            rows = ranked[passes[ranked]].tolist()
+            selected = np.flatnonzero(scores.among(set(self.selection))).tolist()
+        self.count_text.setText(f"{len(rows)} of {len(detection.paths) if detection else 0} images")
+        self.export_button.setEnabled(bool(rows))
+        self.gallery.show_rows(rows, self._card, selected)
+        (self.commit.now if now else self.commit.deferred)()
+
+    def _card(self, row: int) -> Card:
+        assert self.detection is not None
+        value = self.detection.scores.values[row]
+        called = bool(self.detection.detector.is_cracked(value))
+        outcome = OUTCOMES.get((called, self.detection.truth[row]), "")
+        colour = CRACKED_COLOUR if called else SOUND_COLOUR
+        return Card(self.detection.paths[row], f"{value:.3g} {outcome}".strip(), colour)
+
+    def _show_current(self) -> None:
+        row, detection = self.gallery.current_row(), self.detection
+        if row is None or detection is None:
+            self.view.set_layers(None)
+            self.caption.clear()
+            return
+        path, value = detection.paths[row], detection.scores.values[row]
+        layers = self.large.get(path)
+        self.view.set_layers(layers if isinstance(layers, Layers) else None)
+        called = "cracked" if detection.detector.is_cracked(value) else "uncracked"
+        label = {1: ", labelled cracked", 0: ", labelled sound"}.get(detection.truth[row], "")
+        facts = (
+            str(layers)
+            if isinstance(layers, Exception)
+            else f"score {value:.3g}, called {called}{label}"
+        )
+        self.caption.setText(f"{os.path.basename(path)}: {facts}")
+
+    def _restyle(self) -> None:
+        self.view.set_look(bool(self.side_by_side), self.opacity / 100)
+
+    def _selected(self) -> None:
+        if self.detection:
+            self.selection = [
+                self.detection.scores.hashes[row] for row in self.gallery.selected_rows()
+            ]
+            self.commit.deferred()
+
+    @gui.deferred
+    def commit(self) -> None:
+        table, rows = self.detection and self.detection.table, self.gallery.selected_rows()
+        self.Outputs.selected.send(table[rows] if table and rows else None)
+        self.Outputs.data.send(lazy_annotated_table(table, rows) if table else None)
+
+    def _export_as(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Make the Folder 'heatmaps' In"):
+            self.export(os.path.join(folder, "heatmaps"))
+
+    def export(self, folder: str) -> None:
+        if (detection := self.detection) is None:
+            return
+        paths = [
+            detection.paths[row] for row in self.gallery.selected_rows() or self.gallery.cards.rows
+        ]
+        # One root for the whole table, so that two exports never give two images one name.
+        readable = np.flatnonzero(detection.scores.readable)
+        root = shared_folder([detection.paths[row] for row in readable])
+        save = partial(export_overlays, detection.detector, paths, folder, root, self.opacity / 100)
+        self.Error.failed.clear()
+        self.run(lambda progress: (folder, save(progress)))
+
+    def send_report(self) -> None:
+        if self.detection is None:
+            return
+        self.report_facts("Model", model_facts(self.detection.detector))
+        self.report_facts(
+            "View", {FILTERS[self.shown][0]: self.count_text.text(), "Image": self.caption.text()}
+        )
+        self.report_plot(self.view.overlaid)
+
+    def onDeleteWidget(self) -> None:
+        self.gallery.loader.close()
+        self.large.close()
+        super().onDeleteWidget()

@@ -1,0 +1,208 @@
+"""Youden Calibrator: the threshold, from labelled images."""
+
+from dataclasses import replace
+from functools import partial
+
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QFormLayout, QLabel
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..adapters import tables
+from ..adapters.models import CrackModel
+from ..adapters.scores import Detection, detect, scored_table
+from ..detection.metrics import Evidence, evidence_for_calibrating
+from ..detection.thresholds import Rule, calibrate
+from ..errors import CrackError
+from .common.base import CrackWidget, figure_texts, text_label
+from .common.calibration_plots import CalibrationPlots
+from .common.choices import choice_combo
+from .common.label_box import LabelBox
+from .common.model_facts import model_facts
+
+RULES = {
+    "youden": "Youden (largest TPR − FPR)",
+    "f1": "Best F1",
+    "false-alarms": "Cap on false alarms",
+    "misses": "Cap on misses",
+    "manual": "By hand (drag the line)",
+}
+SURVEY = 1000
+MATRIX = """<table cellpadding="4" align="center">
+<tr><td></td><th colspan="2">Predicted</th></tr>
+<tr><th align="left">Actual</th><td align="right">cracked</td><td align="right">sound</td></tr>
+<tr><td>cracked</td><th align="right">{0.tp}</th><td align="right">{0.fn}</td></tr>
+<tr><td>sound</td><td align="right">{0.fp}</td><th align="right">{0.tn}</th></tr>
+<tr><td></td></tr>{1}</table>"""
+
+
+class OWYoudenCalibrator(CrackWidget):
+    name = "Youden Calibrator"
+    description = "Set a crack detector's threshold on labelled images."
+    icon = "icons/YoudenCalibrator.svg"
+    priority = 40
+    keywords = "youden calibrator, threshold, roc, crack, false alarms"
+
+    class Inputs:
+        model = Input("Model", CrackModel)
+        data = Input("Data", Table)
+
+    class Outputs:
+        model = Output("Model", CrackModel, default=True, dynamic=False)
+        data = Output("Data", Table)
+
+    class Information(CrackWidget.Information):
+        seen = Msg("{} images that the model was trained on are left out of the figures.")
+
+    rule = Setting("youden")
+    cap = Setting(5.0)
+    threshold = Setting(1.0, schema_only=True)
+    crack_share = Setting(2.0)
+    meanings = Setting({}, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model: CrackModel | None = None
+        self.data: Table | None = None
+        self.detection: Detection | None = None
+        self.evidence: Evidence | None = None
+        self.calibrated: CrackModel | None = None
+
+        form = QFormLayout()
+        gui.widgetBox(self.controlArea, "Threshold", orientation=form)
+        self.rule_combo = choice_combo(self, "rule", RULES, self.apply)
+        form.addRow(self.rule_combo)
+        cap = gui.doubleSpin(None, self, "cap", 0, 100, 0.5, decimals=1, callback=self.apply)
+        cap.setSuffix(" %")
+        form.addRow("At most:", cap)
+        form.addRow(
+            "Threshold:",
+            gui.doubleSpin(None, self, "threshold", 0, 1e6, 0.05, decimals=6, callback=self._typed),
+        )
+        self.labels = LabelBox(
+            self.controlArea, self.meanings, self.refresh, "None: all are taken as sound."
+        )
+        box = gui.vBox(self.controlArea, "When cracks are rare")
+        gui.doubleSpin(
+            box,
+            self,
+            "crack_share",
+            0.1,
+            100,
+            0.5,
+            decimals=1,
+            label="Cracked images:",
+            callback=self._show_figures,
+        ).setSuffix(" %")
+        self.forecast = text_label(box)
+        gui.rubber(self.controlArea)
+
+        self.plots = CalibrationPlots()
+        self.plots.dragged.connect(self._dragged)
+        self.plots.dropped.connect(self.apply)
+        self.matrix = QLabel(textFormat=Qt.RichText, alignment=Qt.AlignCenter)
+        self.plots.grid.addWidget(self.matrix, 1, 0)
+        for index in (0, 1):
+            self.plots.grid.setRowStretch(index, 1)
+            self.plots.grid.setColumnStretch(index, 3 + index)
+        self.mainArea.layout().addWidget(self.plots)
+        self.apply()
+
+    def sizeHint(self) -> QSize:
+        return QSize(960, 580)
+
+    @Inputs.model
+    def set_model(self, model: CrackModel | None) -> None:
+        self.model = model
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data or None
+
+    def handleNewSignals(self) -> None:
+        self.labels.set_data(self.data, self.model.detector.labels if self.model else None)
+        self.refresh()
+
+    def reset(self) -> None:
+        self.detection = self.evidence = None
+        self.plots.set_evidence(None)
+        self.apply()
+
+    def refresh(self) -> None:
+        self.begin()
+        if self.model is not None and self.data is not None:
+            self.run(partial(detect, self.model.detector, self.data, meanings=self.labels.meanings))
+
+    def on_done(self, detection: Detection) -> None:
+        self.show_skipped(detection.scores.skipped)
+        if detection.unclear:
+            self.Error.failed(detection.unclear)
+            return
+        truth = tables.training_truth(detection.table, self.labels.meanings)
+        self.detection = detection
+        self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
+        self.Information.seen(self.evidence.seen, shown=self.evidence.seen > 0)
+        self.plots.set_evidence(self.evidence)
+        self.apply()
+
+    def _dragged(self, threshold: float) -> None:
+        self.rule, self.threshold = "manual", threshold
+        self.rule_combo.setCurrentIndex(self.rule_combo.findData(self.rule))
+        self._show_figures()
+
+    def _typed(self) -> None:
+        self._dragged(self.threshold)
+        self.apply()
+
+    def apply(self) -> None:
+        """Choose the threshold on the scores at hand; no image is looked at again."""
+        self.controls.cap.setEnabled(self.rule in ("false-alarms", "misses"))
+        self.calibrated = table = None
+        if self.detection and self.evidence and self.data:
+            self.Error.failed.clear()
+            scores = self.detection.scores
+            rule = Rule(self.rule, self.threshold if self.rule == "manual" else self.cap / 100)
+            try:
+                detector = calibrate(self.detection.detector, scores, self.evidence, rule)
+            except CrackError as error:
+                self.on_exception(error)
+            else:
+                detector = replace(detector, labels={**detector.labels, **self.labels.meanings})
+                self.threshold = detector.threshold
+                self.calibrated = CrackModel(detector, tables.label_variable(self.data.domain))
+                table = scored_table(self.data, detector, scores.values)
+        self._show_figures()
+        self.Outputs.model.send(self.calibrated)
+        self.Outputs.data.send(table)
+
+    def _show_figures(self) -> None:
+        self.matrix.clear()
+        self.forecast.clear()
+        if self.evidence is None:
+            return
+        confusion = self.evidence.confusion(self.threshold)
+        self.plots.set_threshold(self.threshold, confusion.false_alarm_rate, confusion.recall)
+        lines = "".join(
+            f'<tr><td>{name}</td><td colspan="2" align="right">{text}</td></tr>'
+            for name, text in figure_texts(confusion.figures()).items()
+        )
+        self.matrix.setText(MATRIX.format(confusion, lines))
+        found, alarms = confusion.expected(SURVEY, self.crack_share / 100)
+        expected = [f"{alarms:.0f} false alarms"] if alarms == alarms else []
+        if found == found:
+            expected.append(f"{found:.0f} of {SURVEY * self.crack_share / 100:.0f} cracks found")
+        if expected:
+            self.forecast.setText(f"In {SURVEY:,} images, expect about {' and '.join(expected)}.")
+
+    def send_report(self) -> None:
+        if self.calibrated is None or self.evidence is None:
+            return
+        self.report_facts("Model", model_facts(self.calibrated.detector))
+        self.report_facts(
+            "On the calibration images", figure_texts(self.evidence.figures(self.threshold))
+        )
+        self.report_paragraph(self.forecast.text())
+        for plot in (self.plots.roc, self.plots.histogram, self.plots.rates):
+            self.report_plot(plot)

@@ -1,0 +1,83 @@
+"""Set up an environment beside this file, then run Orange, the tests or the linters in it."""
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+# What Qt's wheels expect of a Linux system, as Debian's and Ubuntu's packages.
+QT_PACKAGES = """
+    libegl1 libgl1 libglib2.0-0 libdbus-1-3 libnss3 libasound2 libfontconfig1 fonts-dejavu-core
+    libxkbcommon-x11-0 libxkbfile1 libxcomposite1 libxdamage1 libxrandr2 libxtst6 libxi6
+    libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0
+"""
+
+
+def call(*command: object) -> None:
+    if status := subprocess.run([str(word) for word in command], cwd=ROOT).returncode:
+        sys.exit(status)
+
+
+def install_qt_libraries() -> None:
+    if not shutil.which("apt-get"):
+        return
+    query = ["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}\n"]
+    lines = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
+    present = {
+        line.split()[1].removesuffix("t64") for line in lines if line.startswith("installed")
+    }
+    if missing := sorted(set(QT_PACKAGES.split()) - present):
+        print("Installing system libraries that Qt needs:", *missing, flush=True)
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        call(*apt, "update", "-qq")
+        call(*apt, "satisfy", "-y", "-qq", *missing)
+
+
+def environment(name: str, extras: str) -> Path:
+    """The folder of programs in an environment that is up to date with setup.py."""
+    folder = ROOT / name
+    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    inputs = [ROOT / "setup.py", *sorted((ROOT / "doc" / "widgets").glob("*.md"))]
+    wanted = hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
+    stamp = folder / "installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Setting up {folder}. The first time takes a few minutes.", flush=True)
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        call(programs / "python", "-m", "pip", "install", "--quiet", "-e", f".[{extras}]")
+        stamp.write_text(wanted)
+    return programs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", nargs="?", choices=("run", "test", "lint"), default="run")
+    parser.add_argument("pytest_arguments", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Orange needs Python 3.11 or newer.")
+    if options.job == "run":
+        program = environment(".venv", "qt") / "orange-cracks"
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+            call(program, "demo", "-o", "demo")
+        else:
+            install_qt_libraries()
+            call(program, "canvas")
+        return
+    programs = environment(".venv-test", "qt,test")
+    if options.job == "test":
+        install_qt_libraries()
+        call(programs / "pytest", *options.pytest_arguments)
+    else:
+        call(programs / "ruff", "check", ".")
+        call(programs / "ruff", "format", "--check", ".")
+        call(programs / "mypy")
+        call(programs / "lint-imports", "--no-cache")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+import os
+import tempfile
+
+from hypothesis import settings
+
+from orangecontrib.cracks.files import data_folder
+
+# Downloaded weights are kept between runs; caches and Orange's settings are not.
+_scratch = tempfile.TemporaryDirectory(prefix="cracks-tests-", ignore_cleanup_errors=True)
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["ORANGE_CRACKS_DATA"] = str(data_folder())
+os.environ["ORANGE_CRACKS_CACHE"] = os.path.join(_scratch.name, "cracks")
+for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+    os.environ[_name] = os.path.join(_scratch.name, _name)
+if hasattr(os, "geteuid") and os.geteuid() == 0:
+    os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # it does not start as root otherwise
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")

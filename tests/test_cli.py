@@ -1,0 +1,122 @@
+import csv
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from orangecontrib.cracks.cli import main
+from orangecontrib.cracks.detection.model_file import load_detector, save_detector
+from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.imaging.reading import read_image
+
+from .support import ROOT, detector, folder, write_folder
+
+
+def run(*words):
+    return main([str(word) for word in words])
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+
+
+@pytest.fixture
+def model(tmp_path):
+    save_detector(detector(), tmp_path / "model.fcdd")
+    return tmp_path / "model.fcdd"
+
+
+def test_train_calibrate_detect(tmp_path, capsys):
+    first, second, out = tmp_path / "a.fcdd", tmp_path / "b.fcdd", tmp_path / "out"
+    assert (
+        run("train", folder("training").root, "-o", first, "--backbone", "resnet18", "--seed", 3)
+        == 0
+    )
+    assert run("calibrate", first, folder("calibration").root, "-o", second) == 0
+    assert run("detect", folder("test").root, "-o", out, "--model", second, "--heatmaps") == 0
+    results, calibrated = rows(out / "results.csv"), load_detector(second)
+    assert (calibrated.training["seed"], len(calibrated.calibrated_on)) == (3, 16)
+    assert [row["image"] for row in results] == folder("test").names
+    assert [row["prediction"] for row in results] == folder("test").subfolders
+    assert [float(row["score"]) for row in results] == score(
+        calibrated, folder("test").paths
+    ).values.tolist()
+    assert "On 12 labelled images: AUC 1.000" in capsys.readouterr().out
+
+    def change(name):
+        overlay = read_image(out / "heatmaps" / f"{name}.jpg").astype(int)
+        return np.abs(overlay - read_image(folder("test").root / name)).mean()
+
+    assert change("uncracked/0.png") < 3 < change("cracked/0.png")
+
+
+def test_unreadable_images_are_listed_and_never_called_uncracked(tmp_path, model, capsys):
+    images = shutil.copytree(folder("test").root, tmp_path / "images")
+    (images / "cracked" / "0.png").write_bytes(b"")
+    out = images / "out"
+    for _ in range(2):  # the second run must not take the first one's heatmaps for photographs
+        assert run("detect", images, "-o", out, "--model", model, "--heatmaps") == 3
+        assert [row["image"] for row in rows(out / "results.csv")] == folder("test").names[1:]
+    assert rows(out / "skipped.csv") == [{"image": "cracked/0.png", "reason": "the file is empty"}]
+    assert "cracked/0.png: the file is empty" in capsys.readouterr().err
+    (images / "cracked" / "0.png").unlink()
+    assert run("detect", images, "-o", out, "--model", model) == 0
+    assert not (out / "skipped.csv").exists()
+
+
+def test_unclear_labels_are_asked_about(tmp_path, model, capsys):
+    images = write_folder(tmp_path / "images", 3, 3, 40, names=("A", "B/x"))
+    assert run("calibrate", model, images, "-o", tmp_path / "b.fcdd") == 1
+    assert "'A', 'B/x'. Name each with --cracked" in capsys.readouterr().err
+    assert (
+        run("calibrate", model, images, "-o", tmp_path / "b.fcdd", "--sound", "A", "--cracked", "B")
+        == 0
+    )
+    assert "AUC 1.000" in capsys.readouterr().out
+
+
+def test_training_images_cannot_calibrate(tmp_path, model, capsys):
+    assert run("calibrate", model, folder("training").root, "-o", tmp_path / "b.fcdd") == 1
+    assert "has not been trained on" in capsys.readouterr().err
+
+
+def test_an_input_is_never_written_over(model, capsys):
+    assert run("calibrate", model, folder("calibration").root, "-o", model) == 1
+    assert "is an input" in capsys.readouterr().err
+    assert load_detector(model) == detector()
+
+
+def test_weights_fetch_fills_a_folder(tmp_path):
+    assert run("weights", "fetch", "resnet18", "--to", tmp_path) == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["resnet18.tv_in1k.safetensors"]
+    assert run("weights", "fetch", "nonsense") == 1
+
+
+def test_demo_needs_neither_qt_nor_orange(tmp_path):
+    code = "import sys; sys.modules.update(Orange=None, AnyQt=None)\n"
+    code += "import orangecontrib.cracks.__main__"
+    subprocess.run([sys.executable, "-c", code, "demo", "-o", tmp_path], check=True)
+    results = rows(tmp_path / "results.csv")
+    assert np.mean([f"/{row['prediction']}/" in row["image"] for row in results]) > 0.85
+    assert len(list((tmp_path / "heatmaps").rglob("*.jpg"))) == len(results)
+
+
+def test_the_python_pages_examples(tmp_path, monkeypatch):
+    for name, role in (
+        ("training", "training"),
+        ("calibration", "calibration"),
+        ("survey", "test"),
+    ):
+        shutil.copytree(folder(role).root, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for code in re.findall(
+        r"```python\n(.*?)```", (ROOT / "doc" / "python.md").read_text("utf-8"), re.S
+    ):
+        exec(code, names)
+    assert np.array_equal(names["cracked"], folder("test").truth())
+    variant = names["variant"]
+    assert (variant.backbone.stride, variant.training["anomalies"]) == (8, "dark_band")

@@ -1,0 +1,1 @@
+"""The example workflows under Help > Example Workflows."""
