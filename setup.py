@@ -48,7 +48,7 @@ setup(
         "orangecontrib.cracks.tutorials",
     ],
     package_dir={"orangecontrib.cracks.tutorials": "tutorials"},
-    package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.safetensors"]},
+    package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.fcdd"]},
     install_requires=[
         "AnyQt",
         "matplotlib",

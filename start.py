@@ -34,6 +34,8 @@ def install_qt_libraries() -> None:
     if missing := sorted(set(QT_PACKAGES.split()) - present):
         print("Installing system libraries that Qt needs:", *missing, flush=True)
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        if not shutil.which(apt[0]):
+            sys.exit("That needs an administrator. Have them installed, then run this again.")
         call(*apt, "update", "-qq")
         call(*apt, "satisfy", "-y", "-qq", *missing)
 

@@ -18,8 +18,8 @@ def parser(description):
 
 
 def is_for_tuning(photograph):
-    """A third of SDNET2018's photographs chose our settings, so no figure is reported on them."""
-    return photograph is not None and hashlib.sha256(photograph.encode()).digest()[0] % 3 == 0
+    """A third of the photographs chose our settings, so no figure is reported on them."""
+    return hashlib.sha256(photograph.encode()).digest()[0] % 3 == 0
 
 
 class Images:
@@ -28,4 +28,7 @@ class Images:
         self.paths = np.array(folder.paths)
         self.truth = folder.truth()
         self.photographs = np.array(source_photographs(folder.names))
-        self.tuning = np.array([is_for_tuning(photograph) for photograph in self.photographs])
+        # METU does not say which photograph a tile is from, so its tiles stand alone.
+        self.tuning = np.array(
+            [is_for_tuning(p or n) for p, n in zip(self.photographs, folder.names, strict=True)]
+        )

@@ -26,7 +26,13 @@ def calls(identity="a", most=None, **options):
         return image.mean((0, 1))
 
     assert (
-        len(list(compute_each(folder("test").paths, identity, compute, "", silent, **options)))
+        len(
+            list(
+                compute_each(
+                    folder("test").paths, identity, lambda _: compute, "", silent, **options
+                )
+            )
+        )
         == 12
     )
     return len(made)

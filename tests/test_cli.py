@@ -102,6 +102,7 @@ def test_demo_needs_neither_qt_nor_orange(tmp_path):
     results = rows(tmp_path / "results.csv")
     assert np.mean([f"/{row['prediction']}/" in row["image"] for row in results]) > 0.85
     assert len(list((tmp_path / "heatmaps").rglob("*.jpg"))) == len(results)
+    assert len(rows(tmp_path / "clusters.csv")) == len(rows(tmp_path / "suspects.csv")) == 420
 
 
 def test_the_python_pages_examples(tmp_path, monkeypatch):
@@ -120,3 +121,29 @@ def test_the_python_pages_examples(tmp_path, monkeypatch):
     assert np.array_equal(names["cracked"], folder("test").truth())
     variant = names["variant"]
     assert (variant.backbone.stride, variant.training["anomalies"]) == (8, "dark_band")
+
+
+def test_embed(tmp_path):
+    images = shutil.copytree(folder("test").root, tmp_path / "images")
+    (images / "bad.jpg").write_text("text")
+    assert run("embed", images, "-o", tmp_path / "a.npz", "--network", "inception-v3") == 3
+    saved = np.load(tmp_path / "a.npz")
+    assert (saved["image"].tolist(), saved["embedding"].shape) == (folder("test").names, (12, 2048))
+    assert rows(tmp_path / "a.skipped.csv")[0]["image"] == "bad.jpg"
+
+
+def test_cluster(tmp_path, capsys):
+    images, out = write_folder(tmp_path / "images", 12, 9, 4000), tmp_path / "out"
+    (images / "cracked" / "0.png").rename(images / "uncracked" / "wrong.png")
+    assert run("cluster", images, "-o", out, "--clusters", 2) == 0
+    second = [row["image"] for row in rows(out / "clusters.csv") if row["cluster"] == "2"]
+    assert second == [f"cracked/{n}.png" for n in range(1, 9)] + ["uncracked/wrong.png"]
+    assert rows(out / "suspects.csv")[0]["image"] == "uncracked/wrong.png"
+    assert "Cross-validated: AUC" in capsys.readouterr().out
+    assert (
+        run("cluster", images, "-o", out, "--balanced", 8, "--height", 0, "--distance", "euclidean")
+        == 0
+    )
+    assert len({row["cluster"] for row in rows(out / "clusters.csv")}) == 8
+    assert run("cluster", images / "cracked", "-o", out) == 0
+    assert not (out / "suspects.csv").exists()

@@ -127,6 +127,13 @@ class TestFCDDTrainer(CrackWidgetTest):
         choose(self.widget.labels.combos["1"], "cracked")
         assert self.output("model").detector.training["cracked_images"] == 2
 
+    def test_cracks_left_out_of_training_still_count_in_a_test(self):
+        self.give(data=table("training"))
+        choose(self.widget.labels.combos["cracked"], "ignored")
+        found = self.output("model").detector
+        assert found.training["cracked_images"] == 0
+        assert detect(found, table("test"), silent).evidence.cracked.sum() == 5
+
     def test_stop_and_keep_then_cancel(self):
         self.widget.epochs = 1000
         self.send_signal(self.widget.Inputs.data, table("training"), wait=-1)
@@ -152,7 +159,7 @@ class TestFCDDTrainer(CrackWidgetTest):
     def test_missing_weights_are_not_replaced(self):
         with patch.dict("os.environ", HF_HUB_OFFLINE="1", ORANGE_CRACKS_DATA=str(scratch())):
             choose(self.widget.backbone_combo, "alexnet")
-            assert "244 MB" in self.widget.weights_note.text()
+            assert "244 MB" in self.widget.weights.note.text()
             self.give(data=table("training"))
         assert self.output("model") is None
         assert "AlexNet weights could not be downloaded" in messages(self.widget.Error)

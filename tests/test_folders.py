@@ -80,7 +80,7 @@ def test_missing_and_empty_folders(tmp_path):
 
 
 def test_sdnet_layout():
-    names = ["D/CD/7001-2.jpg", "D/UD/7002-15.jpg", "P/CP/001-252.jpg", "other.jpg"]
+    names = ["D/CD/7001-2.jpg", "D/UD/7002-15_2.jpg", "P/CP/001-252.jpg", "other.jpg"]
     assert source_photographs(names) == ["7001", "7002", "001", None]
     assert source_photographs(["2025-001.jpg", "2025-002.jpg", "2026-001.jpg"]) == [None] * 3
     assert [surface_of(s) for s in ("D/CD", "Walls/Cracked", "Positive")] == ["deck", "wall", None]

@@ -52,7 +52,7 @@ def centre_of_heat(found, path, shape):
     "backbone", ["general", "vgg16", "resnet18", "resnet34", "alexnet", "resnet18.tv_in1k:layer2"]
 )
 def test_a_planted_crack_lights_up_in_its_place(tmp_path, backbone):
-    recipe = replace(QUICK, backbone=backbone, examples=70, epochs=40)
+    recipe = replace(QUICK, backbone=backbone, examples=120, epochs=30)
     if backbone == "alexnet":  # from a file of the user's, which scoring must not need
         torch.manual_seed(0)
         network = torchvision.models.alexnet().features
@@ -67,13 +67,12 @@ def test_a_planted_crack_lights_up_in_its_place(tmp_path, backbone):
     (tmp_path / "alexnet.pth").unlink(missing_ok=True)
     found = load_detector(tmp_path / "a.fcdd")
     errors = []
-    for number, (x, y) in enumerate(
-        [(60, 180), (190, 70), (85, 75), (170, 165), (125, 100), (100, 140)]
-    ):
-        path = save(
-            tmp_path / f"{number}.png", planted(sound(77 + number), x, y, number * 1.1, 60, 4)
+    for number, (x, y) in enumerate(np.random.default_rng(0).integers(60, 196, (12, 2))):
+        image = planted(sound(77 + number), x, y, number * np.pi / 6, 60, 4)
+        crack = np.argwhere((image != sound(77 + number)).any(2)).mean(0)[::-1]
+        errors.append(
+            centre_of_heat(found, save(tmp_path / f"{number}.png", image), (256, 256)) - crack
         )
-        errors.append(np.subtract(centre_of_heat(found, path, (256, 256)), (x, y)))
     assert np.abs(errors).max() < 16
     assert np.abs(np.mean(errors, axis=0)).max() < 4.5  # half a cell's shift would be 8
 

@@ -2,8 +2,11 @@ import re
 import shutil
 
 import numpy as np
+from sklearn.metrics import rand_score
 
+from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.detection.model_file import save_detector
+from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.imaging.samples import sample_folder
 
 from .canvas import CrackWidgetTest, Workflow
@@ -49,6 +52,36 @@ class TestFirstTutorial(WorkflowTest):
         splitter = workflow["Crack Splitter"]
         splitter.by_counts, splitter.balanced, splitter.training_cracks = True, True, 0
         assert self.figures(workflow)["AUC"] > 0.89
+
+
+class TestOtherTutorials(WorkflowTest):
+    def test_the_second_papers_workflow(self):
+        workflow = self.load((ROOT / "tutorials" / "2-cluster-and-map.ows").read_text()).run()
+        assert workflow.errors() == {}
+        profiler, tsne = workflow["Cluster Profiler"], workflow["t-SNE"]
+        own = ward(workflow["Distances"].data.X).cut(Cut(20))
+        by_id = dict(zip(profiler.data.ids, profiler.found.clusters, strict=True))
+        assert rand_score([by_id[i] for i in workflow["Distances"].data.ids], own) == 1
+        assert (tsne.data.X.shape[1], tsne.perplexity, tsne.exaggeration) == (2, 100, 1)
+        image_map = workflow["Image Map"]
+        assert tables.truth(image_map.data).mean() > 0.8
+        assert len(image_map.plot.paths) == len(profiler.gallery.cards.rows) > 10
+        assert image_map.combos["x"].currentText() == "t-SNE-x"
+
+    def test_both_parts_joined(self):
+        workflow = self.load(
+            (ROOT / "tutorials" / "3-clean-labels-and-retrain.ows").read_text()
+        ).run()
+        assert workflow.errors() == {}
+        pile, cleaned = workflow["Cluster Profiler"].data, workflow["Second Trainer"].data
+        dropped = set(tables.image_names(pile)) - set(tables.image_names(cleaned))
+        assert len(dropped) > 3
+        assert all(name.endswith("-14.jpg") for name in dropped)  # the plants
+        assert np.array_equal(cleaned.Y, cleaned.get_column("prediction"))
+        assert workflow["Second Trainer"].model.detector.training["cracked_images"] > 30
+        evidence = workflow["Test"].detection.evidence
+        assert evidence.seen == 0
+        assert evidence.auc > 0.9
 
 
 class TestSavedWorkflows(WorkflowTest):

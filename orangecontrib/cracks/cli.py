@@ -39,6 +39,12 @@ def _output(parser: Parser, name: str, what: str) -> None:
     )
 
 
+def _network(parser: Parser) -> None:
+    networks = ("crack-focused", "inception-v3", "vgg16", "vgg19")
+    parser.add_argument("--network", choices=networks, default=networks[0])
+    parser.add_argument("--model", metavar="MODEL", type=Path, help="a detector to focus with")
+
+
 def _parser() -> Parser:
     parser = Parser(
         prog="orange-cracks", description="Find and sort cracks in photographs of concrete."
@@ -82,6 +88,24 @@ def _parser() -> Parser:
     detect.add_argument("--model", metavar="MODEL", type=Path, required=True)
     detect.add_argument("--heatmaps", action="store_true", help="also write OUT/heatmaps")
 
+    embed = command("embed", "exploration", "Turn images into vectors, on this computer.")
+    _folder_of_images(embed, labelled=False)
+    _output(embed, "FILE.npz", "gets the arrays 'image' and 'embedding'")
+    _network(embed)
+
+    cluster = command("cluster", "exploration", "Group images, and rank likely wrong labels.")
+    _folder_of_images(cluster)
+    _output(cluster, "OUT", "the folder for clusters.csv and suspects.csv")
+    _network(cluster)
+    cut = cluster.add_mutually_exclusive_group()
+    cut.add_argument("--clusters", metavar="N", type=_positive, default=20, help="20 by default")
+    cut.add_argument("--height", metavar="PERCENT", type=_percent, help="cut the tree there")
+    cluster.add_argument("--distance", choices=("cosine", "euclidean"), default="cosine")
+    cluster.add_argument(
+        "--balanced", metavar="N", type=_positive, help="use at most N images, half of them cracked"
+    )
+    cluster.add_argument("--seed", metavar="N", type=int, default=0, help="for --balanced")
+
     weights = command("weights", "weights", "Download pretrained weights for use offline.")
     weights.add_argument("action", choices=("fetch",))
     weights.add_argument(
@@ -95,6 +119,12 @@ def _percent(text: str) -> float:
     if not 0 <= float(text) <= 100:
         raise argparse.ArgumentTypeError("must be from 0 to 100")
     return float(text) / 100
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -11,7 +11,7 @@ from ..detection.detector import Detector
 from ..detection.recipes import DEFAULT, Recipe
 from ..detection.scoring import score
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, recognise
+from ..imaging.labels import CRACKED, SOUND, Meanings, lasting, recognise
 from ..imaging.reading import Skipped, describe_skipped
 from ..progress import Progress, silent
 from . import tables
@@ -94,7 +94,7 @@ class FCDDLearner(Learner):
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         labels = tables.label_variable(domain)
-        if labels is None or _is_binary(labels, self.meanings):
+        if labels is None or _is_binary(labels, lasting(self.meanings)):
             return None
         return (
             "The target must have one value for cracked and one for sound. "

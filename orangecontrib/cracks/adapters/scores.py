@@ -74,17 +74,14 @@ def evaluation_results(
     data: Table, cracked: np.ndarray, probabilities: dict[str, np.ndarray]
 ) -> Results:
     """For Confusion Matrix and ROC Analysis, from each method's probability of a crack."""
-    actual = (~cracked).astype(float)
-    labels = tables.label_variable(data.domain)
-    if labels is None or labels.values != tables.CLASSES or not np.array_equal(data.Y, actual):
-        data = tables.with_class(data, DiscreteVariable(tables.CONDITION, tables.CLASSES), actual)
+    data = tables.with_truth(data, cracked)
     chances = np.array(list(probabilities.values()))
     results = Results(
         data,
         nmethods=len(chances),
         row_indices=np.arange(len(data)),
         folds=(Ellipsis,),
-        actual=actual,
+        actual=data.Y,
         predicted=(chances <= 0.5).astype(float),
         probabilities=np.stack([chances, 1 - chances], axis=2),
         failed=[False] * len(chances),

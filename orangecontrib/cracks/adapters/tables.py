@@ -66,14 +66,20 @@ def image_paths(data: Table) -> list[str]:
     ]
 
 
+def image_names(data: Table) -> list[str]:
+    """Each image's path below the table's origin, which stays when the folder is moved."""
+    prefix = os.path.join(_local(image_variable(data).attributes.get("origin", "")), "")
+    return [path.removeprefix(prefix).replace(os.sep, "/") for path in image_paths(data)]
+
+
 def _local(location: str) -> str:
     return url2pathname(urlsplit(location).path) if location.startswith("file:") else location
 
 
 def label_variable(domain: Domain) -> DiscreteVariable | None:
-    """The class, unless it only marks what was selected in some widget."""
+    """The class, unless it only marks what some widget selected or clustered."""
     variable = domain.class_vars[0] if len(domain.class_vars) == 1 else None
-    if variable is None or variable.name.startswith("Selected"):
+    if variable is None or variable.name.split(" (")[0] in ("Selected", "Cluster"):
         return None
     if not variable.is_discrete:
         raise CrackError(f"The target '{variable.name}' is numeric. Labels must be categories.")
@@ -191,19 +197,20 @@ def with_metas(
     return table
 
 
-def with_class(data: Table, variable: DiscreteVariable, codes: np.ndarray) -> Table:
-    """The same rows with another class. The old one stays as a meta."""
-    old = data.domain
-    classless = data.transform(Domain(old.attributes, None, old.metas))
-    name = variable.name
-    if name in classless.domain:
-        variable = variable.copy(name=get_unique_names(classless.domain, name))
+def with_truth(data: Table, cracked: np.ndarray) -> Table:
+    """The same rows with these labels as the class. Another class stays as a meta."""
+    old, codes = data.domain, 1 - np.asarray(cracked, float)
+    labels = old.class_vars[0] if len(old.class_vars) == 1 else None
+    same = labels and labels.is_discrete and labels.values == CLASSES
+    if same and np.array_equal(data.Y, codes, equal_nan=True) and not data.attributes.get(MEANINGS):
+        return data
+    name = get_unique_names([v.name for v in (*old.attributes, *old.metas)], CONDITION)
     attributes = {key: value for key, value in data.attributes.items() if key != MEANINGS}
-    domain = Domain(old.attributes, variable, old.metas)
+    domain = Domain(old.attributes, DiscreteVariable(name, CLASSES), old.metas)
     table = Table.from_numpy(domain, data.X, codes, data.metas, data.W, attributes, data.ids)
     table.name = data.name
     former = {
-        v.copy(name=f"former {v.name}") if v.name == name else v: data.get_column(v)
+        v.copy(name=f"former {name}") if v.name == name else v: data.get_column(v)
         for v in old.class_vars
     }
     return with_metas(table, former) if former else table

@@ -10,12 +10,14 @@ from ..detection.model_file import save_detector
 from ..detection.scoring import score
 from ..detection.thresholds import calibrate
 from ..detection.training import train
+from ..exploration.embedding import embed, embedder_for
 from ..files import picture_folder
-from ..imaging.folders import ImageFolder, find_images, source_photographs
+from ..imaging.folders import find_images, source_photographs
 from ..imaging.samples import sample_folder
 from ..imaging.splits import CALIBRATION, TEST, TRAINING, split
 from . import console
 from .detection import print_test, write_results
+from .exploration import write_clusters
 
 
 def demo(options: Namespace) -> int:
@@ -26,8 +28,7 @@ def demo(options: Namespace) -> int:
         samples = find_images(sample_folder(progress))
     parts = split(samples.names, samples.truth(), source_photographs(samples.names))
     training, calibration, test = (
-        ImageFolder(samples.root, [samples.names[row] for row in np.flatnonzero(parts == part)])
-        for part in (TRAINING, CALIBRATION, TEST)
+        samples.subset(np.flatnonzero(parts == part)) for part in (TRAINING, CALIBRATION, TEST)
     )
     cache = not options.no_cache
     with console.progress_bar() as progress:
@@ -42,5 +43,9 @@ def demo(options: Namespace) -> int:
     save_detector(detector, options.output / "detector.fcdd")
     write_results(detector, test, scores, options.output)
     print_test(detector, scores, test.truth())
+    with console.progress_bar() as progress:
+        embedder = embedder_for()
+        found = embed(embedder, samples.paths, progress, cache)
+    write_clusters(samples, samples.truth(), embedder, found, options.output, use_cache=cache)
     print(f"The results are in {options.output}.")
     return 0

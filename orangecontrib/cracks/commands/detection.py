@@ -19,7 +19,7 @@ from ..detection.scoring import Scores, score, size_warning
 from ..errors import CrackError
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images, source_photographs
-from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels
+from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels, lasting
 from . import console
 
 TRAINED = "Trained on {sound_images} sound and {cracked_images} cracked images in {seconds} s."
@@ -77,7 +77,7 @@ def calibrate(options: Namespace) -> int:
     if evidence.seen:
         print(f"Left out {evidence.seen} images that the model was trained on.")
     detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
-    save_detector(replace(detector, labels=meanings), options.output)
+    save_detector(replace(detector, labels=lasting(meanings)), options.output)
     print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
     console.print_figures(evidence.figures(detector.threshold))
     return status

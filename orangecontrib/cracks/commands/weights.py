@@ -3,15 +3,18 @@
 from argparse import Namespace
 
 from ..errors import CrackError
-from ..networks.catalog import BACKBONES, WEIGHTS
+from ..networks.catalog import BACKBONES, WEIGHTS, WHOLE_IMAGE_NETWORKS
 from ..networks.weights import fetch
 from . import console
 
-TUTORIALS_USE = ("general",)
+TUTORIALS_USE = ("general", "inception-v3")
 
 
 def weights(options: Namespace) -> int:
-    short = {name: row.weights for name, row in BACKBONES.items()}
+    rows = [*BACKBONES.values(), *(backbone for backbone, _ in WHOLE_IMAGE_NETWORKS.values())]
+    short = {row.name: row.weights for row in rows} | {
+        "crack-focused": BACKBONES["general"].weights
+    }
     names = options.names or TUTORIALS_USE
     if unknown := [name for name in names if short.get(name, name) not in WEIGHTS]:
         raise CrackError(f"There are no weights '{unknown[0]}'. Choose from {', '.join(short)}.")

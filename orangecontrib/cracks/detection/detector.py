@@ -25,7 +25,7 @@ class Pooling:
         return size if self.rule == "mean" else min(self.cells, size)
 
     def __call__(self, heat: np.ndarray) -> float:
-        return float(np.sort(heat, axis=None)[-self.count(heat.size) :].mean(dtype=float))
+        return float(np.sort(heat, axis=None)[-self.count(heat.size) :].mean(dtype=np.float32))
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,11 @@ class Detector:
     @property
     def name(self) -> str:
         return f"{self.backbone.title}, {self.training.get('recipe', 'unknown')} recipe"
+
+    @cached_property
+    def seen(self) -> frozenset[str]:
+        """The images that no test figure may count."""
+        return self.trained_on | self.calibrated_on
 
     def is_cracked(self, scores: np.ndarray) -> np.ndarray:
         return scores > self.threshold

@@ -8,14 +8,14 @@ import torch
 from numpy.random import Generator
 
 from ..errors import CrackError
-from ..imaging.tiles import turned
+from ..imaging.tiles import Sizing, turned
 from ..networks.catalog import Backbone
 from ..networks.running import FrozenNetwork
 from ..progress import Progress, Step
 from .recipes import Recipe
 
 SOUND, DRAWN, REAL = 0, 1, 2
-PREVIEWS = 6
+PREVIEWS, PREVIEW_SIDE = 6, 160
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,15 @@ class Examples:
 
     def preview(self, tiles: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
         drawn = np.flatnonzero(self.plan.kinds == DRAWN)[:PREVIEWS]
-        return tuple(self._draw(int(number), tiles) for number in drawn)
+        return tuple(self._close_up(int(number), tiles) for number in drawn)
+
+    def _close_up(self, number: int, tiles: Sequence[np.ndarray]) -> np.ndarray:
+        """A hairline would vanish in a thumbnail of the whole tile."""
+        picture, cover = self._draw(number, tiles), self.cover[number].numpy()
+        row, column = np.multiply(
+            np.unravel_index(cover.argmax(), cover.shape), self._backbone.stride
+        )
+        return Sizing("tiles", PREVIEW_SIDE).tile_at(picture, row, column)
 
     def fill(self, tiles: Sequence[np.ndarray], until: int, progress: Progress) -> None:
         first = self.count

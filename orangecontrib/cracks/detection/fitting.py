@@ -24,8 +24,8 @@ class Fitted:
     stopped: bool
 
 
-def _pooled(heat: torch.Tensor, pooling: Pooling) -> torch.Tensor:
-    cells = heat.flatten(1)
+def _pooled(maps: torch.Tensor, pooling: Pooling) -> torch.Tensor:
+    cells = maps[:, 0].flatten(1)
     return cells.topk(pooling.count(cells.shape[1]), sorted=False).values.mean(1)
 
 
@@ -51,7 +51,7 @@ class _Fitting:
         self.head = head
         self.kinds = torch.from_numpy(examples.plan.kinds).to(device.name)
 
-    def heat(self, rows: torch.Tensor) -> torch.Tensor:
+    def maps(self, rows: torch.Tensor) -> torch.Tensor:
         device = self.device
         features = (
             self.examples.features[rows].to(device.name, device.precision).permute(0, 3, 1, 2)
@@ -63,13 +63,21 @@ class _Fitting:
             features *= (kept / (1 - rate)).to(features)
         with torch.autocast("cpu", enabled=device.precision == torch.bfloat16):
             output = self.head[:-1](features)
-        return self.head[-1](output.float())[:, 0]
+        return self.head[-1](output.float())
 
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
-        recipe, heat, kinds = self.recipe, self.heat(rows), self.kinds[rows]
-        cover = self.examples.cover[rows].to(heat.device)
-        batch = Batch(heat, _pooled(heat, recipe.pooling), cover, kinds == DRAWN, kinds == REAL)
+        recipe, maps, kinds = self.recipe, self.maps(rows), self.kinds[rows]
+        cover = self.examples.cover[rows].to(maps.device)
+        batch = Batch(maps, _pooled(maps, recipe.pooling), cover, kinds == DRAWN, kinds == REAL)
         return (LOSSES[recipe.loss] if isinstance(recipe.loss, str) else recipe.loss)(batch)
+
+    @torch.no_grad()
+    def finished(self) -> Head:
+        last = self.head[-2]
+        if isinstance(last, nn.Conv2d) and last.bias is not None:
+            last.bias[1:] = (last.bias[1:] - self.recipe.caution) * self.recipe.boost
+            last.weight[1:] *= self.recipe.boost
+        return stored(self.whole)
 
     @torch.no_grad()
     def trusted(self) -> torch.Tensor:
@@ -78,7 +86,7 @@ class _Fitting:
         sound = torch.from_numpy(np.flatnonzero(plan.kinds == SOUND))
         self.head.eval()
         scores = torch.cat(
-            [_pooled(self.heat(rows), self.recipe.pooling) for rows in sound.split(32)]
+            [_pooled(self.maps(rows), self.recipe.pooling) for rows in sound.split(32)]
         )
         self.head.train()
         hottest = np.full(plan.tiles.max() + 1, -np.inf)
@@ -121,5 +129,5 @@ def fit_head(examples: Examples, recipe: Recipe, device: Device, progress: Progr
                 losses[-1] += (value - losses[-1]) / number
                 progress(Step(done, f"Training, epoch {epoch + 1} of {recipe.epochs}", value))
     except StopAndKeep:
-        return Fitted(stored(fitting.whole), losses, stopped=True)
-    return Fitted(stored(fitting.whole), losses, stopped=False)
+        return Fitted(fitting.finished(), losses, stopped=True)
+    return Fitted(fitting.finished(), losses, stopped=False)

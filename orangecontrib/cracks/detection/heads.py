@@ -39,8 +39,12 @@ def paper_head(channels: int) -> nn.Sequential:
 
 
 def light_head(channels: int) -> nn.Sequential:
+    """Two maps, which add up to the heat: one for any crack, and one for wide cracks."""
     return nn.Sequential(
-        nn.Conv2d(channels, 64, 1), nn.ReLU(), nn.Conv2d(64, 1, 3, padding=1), nn.Softplus()
+        nn.Conv2d(channels, 96, 1),
+        nn.ReLU(),
+        nn.Conv2d(96, 2, 3, padding=1, groups=2),
+        nn.Softplus(),
     )
 
 

@@ -1,5 +1,6 @@
 """From the pixels of an image of any size to its map of heat."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -12,33 +13,40 @@ from ..progress import Progress, Step, silent
 from .detector import Detector
 from .heads import restored
 
+Watch = Callable[[np.ndarray, np.ndarray], None]
+"""Is shown each tile's features, as (channel, row, column), and its heat."""
+
 
 class Mapper:
     """A detector, loaded and ready to run."""
 
     def __init__(self, detector: Detector, progress: Progress = silent) -> None:
         self.network = frozen_network(detector.backbone, progress)
-        self._head = restored(detector.head).to(self.network.device.name)
+        head = restored(detector.head).to(self.network.device.name)
+        entry = int(isinstance(head[0], torch.nn.BatchNorm2d))
+        self._standardise, self._head = head[:entry], head[entry:]
         self._sizing = detector.sizing
         self._stride = detector.backbone.stride
 
-    def __call__(self, image: np.ndarray, progress: Progress = silent) -> np.ndarray:
+    def __call__(
+        self, image: np.ndarray, progress: Progress = silent, watch: Watch | None = None
+    ) -> np.ndarray:
         """The hottest of the maps at each scale, with the cells of the first."""
         first, *others = self._sizing.views(image)
-        heat = self.stitched(first, progress)
+        heat = self.stitched(first, progress, watch)
         for view in others:
-            heat = np.maximum(heat, resize(self.stitched(view, silent), *heat.shape))
+            heat = np.maximum(heat, resize(self.stitched(view, silent, watch), *heat.shape))
         if not np.isfinite(heat).all():
             raise CrackError("The model gives no usable scores. Train it again at a lower rate.")
         return heat
 
-    def heat(self, features: torch.Tensor) -> np.ndarray:
-        """The maps of tiles, from their features."""
-        maps = self._head(features.float())[:, 0].cpu().numpy()
-        lacking = self._sizing.side // self._stride - maps.shape[-1]  # AlexNet drops a cell
-        return np.pad(maps, ((0, 0), (0, lacking), (0, lacking)), mode="edge")
+    def _run(self, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features = self._standardise(self.network(tiles).float())
+        return features.cpu().numpy(), self._head(features).sum(1).cpu().numpy()
 
-    def stitched(self, view: np.ndarray, progress: Progress) -> np.ndarray:
+    def stitched(
+        self, view: np.ndarray, progress: Progress, watch: Watch | None = None
+    ) -> np.ndarray:
         sizing, stride = self._sizing, self._stride
         padded = sizing.padded(view, stride)
         places = list(product(*map(sizing.starts, padded.shape[:2])))
@@ -53,7 +61,15 @@ class Mapper:
                 progress(Step(start / len(places), "Scoring a large photograph"))
             corners = places[start : start + batch]
             tiles = np.stack([padded[y : y + sizing.side, x : x + sizing.side] for y, x in corners])
-            for (y, x), heat in zip(corners, self.heat(self.network(tiles)), strict=True):
+            features, maps = self._run(tiles)
+            for (y, x), seen, heat in zip(corners, features, maps, strict=True):
+                if watch:  # but not the mirrored margin
+                    rows, columns = (
+                        -(-n // stride) for n in (view.shape[0] - y, view.shape[1] - x)
+                    )
+                    watch(seen[:, :rows, :columns], heat[:rows, :columns])
+                lacking = cells - len(heat)  # AlexNet drops a cell
+                heat = np.pad(heat, (0, lacking), mode="edge") if lacking else heat
                 window = np.s_[y // stride : y // stride + cells, x // stride : x // stride + cells]
                 total[window] += heat * trust
                 weight[window] += trust

@@ -51,6 +51,13 @@ class Confusion:
         cracks = images * crack_share
         return cracks * self.recall, (images - cracks) * self.false_alarm_rate
 
+    def most_false_alarms(self, images: int, crack_share: float) -> float:
+        """The 95 % upper bound: seeing none among a few sound images promises little."""
+        from scipy.special import betaincinv
+
+        rate = betaincinv(self.fp + 1, self.tn, 0.95) if self.tn else 1.0
+        return float(images * (1 - crack_share) * rate)
+
     def figures(self) -> dict[str, float]:
         return {
             "Accuracy": self.accuracy,
@@ -94,7 +101,7 @@ class Evidence:
 
 
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
-    return Evidence.of(scores, truth, detector.trained_on | detector.calibrated_on)
+    return Evidence.of(scores, truth, detector.seen)
 
 
 def evidence_for_calibrating(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:

@@ -40,6 +40,8 @@ class Recipe:
     dropout: float = 0.0  # of whole feature channels
     standardise: bool = False
     distrusted: float = 0.0  # the hottest share of the sound tiles, which may hide real cracks
+    caution: float = 0.0  # lowers all maps but the first, so that they add heat only when sure
+    boost: float = 1.0  # then multiplies them
     lowest_threshold: float = 0.0
     weights_file: str | None = None
     seed: int = 0
@@ -54,7 +56,7 @@ DEFAULT = Recipe(
     backbone="general",
     sizing=Sizing("tiles", scales=(1.0, 0.25)),
     pooling=Pooling("hottest", 8),
-    colours=ColourScale(0.5, 6),
+    colours=ColourScale(0.5, 8),
     head="light",
     loss="masks",
     anomalies=cracks_among_lookalikes,
@@ -70,6 +72,8 @@ DEFAULT = Recipe(
     dropout=0.4,
     standardise=True,
     distrusted=0.05,
+    caution=3.5,
+    boost=2.0,
     lowest_threshold=2.0,
 )
 

@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import UnreadableImage
 from ..files import PathLike
 from ..imaging.reading import Skipped
-from ..networks.cache import Computed, compute_each
-from ..progress import Progress, part, silent
+from ..networks.cache import Compute, Computed, compute_each
+from ..progress import Progress, silent
 from .detector import Detector
 
 LARGER = 4  # times the area that a threshold was set on
@@ -38,17 +38,12 @@ def maps_of(
     progress: Progress = silent,
     use_cache: bool = True,
 ) -> Iterator[Computed | Skipped]:
-    mapper = None
+    def prepare(loading: Progress) -> Compute:
+        from .mapping import Mapper
 
-    def compute(image: np.ndarray, within: Progress) -> np.ndarray:
-        nonlocal mapper
-        if mapper is None:
-            from .mapping import Mapper
+        return Mapper(detector, loading)
 
-            mapper = Mapper(detector, part(within, 0, 0))
-        return mapper(image, within)
-
-    return compute_each(paths, detector.map_identity, compute, "Scoring", progress, use_cache)
+    return compute_each(paths, detector.map_identity, prepare, "Scoring", progress, use_cache)
 
 
 def map_of(detector: Detector, path: PathLike, progress: Progress = silent) -> np.ndarray:

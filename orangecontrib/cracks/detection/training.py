@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import CrackError
 from ..files import PathLike
-from ..imaging.labels import Meanings
+from ..imaging.labels import Meanings, lasting
 from ..imaging.reading import Skipped, read_image
 from ..networks import loading, weights
 from ..networks.catalog import BACKBONES, Backbone
@@ -110,7 +110,7 @@ def train(
         "versions": {name: version(name) for name in ("Orange3-Cracks", "torch", "timm")},
     }
     detector = replace(
-        detector, trained_on=frozenset(images.hashes), labels=dict(labels or {}), training=record
+        detector, trained_on=frozenset(images.hashes), labels=lasting(labels or {}), training=record
     )
     return Trained(detector, images.skipped)
 

@@ -1,14 +1,15 @@
 """From files and labels to the tiles that are trained on and the images that are held back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import CrackError, UnreadableImage
 from ..files import PathLike
-from ..imaging.reading import Skipped, content_hash, describe_skipped, read_bytes, read_image
+from ..imaging.reading import Skipped, describe_skipped, hashes_of, read_image
 from ..imaging.splits import group_numbers
 from ..progress import Progress, Step, part
 from .recipes import Recipe
@@ -16,7 +17,9 @@ from .recipes import Recipe
 FEWEST_SOUND = 5
 HELD_BACK_SHARE = 0.1
 HELD_BACK_RANGE = (2, 60)
-# Whole photographs take seconds each to score, so fewer of them are.
+# Whole photographs are slow to read and take seconds to score, so fewer of them are used.
+FEWEST_TILES_EACH = 4
+FEWEST_CRACKED = 4
 MOST_TILES_SCORED = 600
 
 
@@ -31,6 +34,12 @@ class TrainingSet:
     skipped: list[Skipped] = field(default_factory=list)
 
 
+class _Sampled(NamedTuple):
+    row: int
+    tiles: list[np.ndarray]
+    cover: int  # the tiles that it takes to score the whole image
+
+
 class _Reader:
     def __init__(self, paths: Sequence[PathLike], recipe: Recipe) -> None:
         self.paths, self.recipe = paths, recipe
@@ -43,37 +52,42 @@ class _Reader:
     def shuffled(self, truth: np.ndarray, progress: Progress) -> tuple[list[int], list[int]]:
         """Rows of distinct sound and cracked images, in an order that only content and seed set."""
         rows: dict[str, int] = {}
-        for row in np.flatnonzero(~np.isnan(truth)).tolist():
-            progress(Step(row / len(truth), "Reading images"))
-            try:
-                digest = content_hash(read_bytes(self.paths[row]))
-            except UnreadableImage as error:
-                self.skip(row, error)
-                continue
-            if digest not in rows or truth[row] == 1:  # of two labels for one image, fear the crack
+        labelled = np.flatnonzero(~np.isnan(truth)).tolist()
+        hashes = hashes_of([self.paths[row] for row in labelled], progress)
+        for row, digest in zip(labelled, hashes, strict=True):
+            if isinstance(digest, UnreadableImage):
+                self.skip(row, digest)
+            elif digest not in rows or truth[row] == 1:  # of two labels, fear the crack
                 rows[digest] = row
         self.result.hashes.update(rows)
         order = self.rng.permutation([rows[digest] for digest in sorted(rows)]).tolist()
         return [r for r in order if truth[r] == 0], [r for r in order if truth[r] == 1]
 
-    def tiles(
-        self, rows: Sequence[int], each: int, progress: Progress
-    ) -> dict[int, tuple[list[np.ndarray], int]]:
-        """Up to `each` tiles of every readable image, and the number that cover it."""
-        found = {}
+    def images(self, rows: Sequence[int], each: int, progress: Progress) -> Iterator[_Sampled]:
         sizing = self.recipe.sizing
         for number, row in enumerate(rows):
             progress(Step(number / len(rows), "Reading images"))
             try:
                 image = read_image(self.paths[row])
-                found[row] = sizing.sample(image, each, self.rng), sizing.count(*image.shape[:2])
             except UnreadableImage as error:
                 self.skip(row, error)
-        return found
+            else:
+                yield _Sampled(
+                    row, sizing.sample(image, each, self.rng), sizing.count(*image.shape[:2])
+                )
 
 
-def _within_budget(rows: Sequence[int], costs: Sequence[int], fewest: int) -> list[int]:
-    return list(rows[: max(fewest, int((np.cumsum(costs) <= MOST_TILES_SCORED).sum()))])
+def _until(
+    images: Iterable[_Sampled], cost: Callable[[_Sampled], int], most: int, fewest: int
+) -> list[_Sampled]:
+    """The first images, as many as it takes to spend `most`."""
+    taken, spent = [], 0
+    for image in images:
+        taken.append(image)
+        spent += cost(image)
+        if spent >= most and len(taken) >= fewest:
+            break
+    return taken
 
 
 def _held_back(rows: list[int], groups: Sequence[str | None] | None) -> list[int]:
@@ -98,27 +112,27 @@ def gather(
     reader = _Reader(paths, recipe)
     result = reader.result
     sound_rows, cracked_rows = reader.shuffled(truth, part(progress, 0, 0.2))
-    sound_rows = sound_rows[: recipe.most_tiles]
-    each = math.ceil(recipe.most_tiles / max(len(sound_rows), 1))
-    sound = reader.tiles(sound_rows, each, part(progress, 0.2, 0.8))
+    each = max(math.ceil(recipe.most_tiles / max(len(sound_rows), 1)), FEWEST_TILES_EACH)
+    images = reader.images(sound_rows, each, part(progress, 0.2, 0.8))
+    sound = {
+        i.row: i for i in _until(images, lambda i: len(i.tiles), recipe.most_tiles, FEWEST_SOUND)
+    }
     if len(sound) < FEWEST_SOUND:
         problem = f" {describe_skipped(result.skipped)}" if result.skipped else ""
         raise CrackError(
             f"Training needs at least {FEWEST_SOUND} different images of sound concrete, and has "
             f"{len(sound)}. Add some; a few hundred are best.{problem}"
         )
-    held = _held_back(list(sound), groups)
-    held = _within_budget(held, [sound[row][1] for row in held], HELD_BACK_RANGE[0])
-    result.held_back = [paths[row] for row in held]
-    result.sound_images = len(sound) - len(held)
-    kept = [tile for row in sound if row not in held for tile in sound[row][0]]
+    candidates = (sound[row] for row in _held_back(list(sound), groups))
+    for image in _until(candidates, lambda i: i.cover, MOST_TILES_SCORED, HELD_BACK_RANGE[0]):
+        result.held_back.append(paths[sound.pop(image.row).row])
+    result.sound_images = len(sound)
+    kept = [tile for image in sound.values() for tile in image.tiles]
     result.sound_tiles = [kept[i] for i in reader.rng.permutation(len(kept))[: recipe.most_tiles]]
 
-    cracked = reader.tiles(cracked_rows[: recipe.most_tiles], 1, part(progress, 0.8, 1))
-    result.crack_tiles = [tiles[0] for tiles, count in cracked.values() if count == 1]
-    large = [row for row, (_, count) in cracked.items() if count > 1]
-    result.large_cracked = [
-        paths[r] for r in _within_budget(large, [cracked[r][1] for r in large], 4)
-    ]
+    images = reader.images(cracked_rows, 1, part(progress, 0.8, 1))
+    cracked = _until(images, lambda i: i.cover, recipe.most_tiles, FEWEST_CRACKED)
+    result.crack_tiles = [image.tiles[0] for image in cracked if image.cover == 1]
+    result.large_cracked = [paths[image.row] for image in cracked if image.cover > 1]
     result.skipped.sort(key=lambda item: item.index)
     return result

@@ -7,16 +7,22 @@ from scipy import ndimage
 from .strokes import blur, clouds, log_uniform, shade, stroke, wobble
 
 STEP = 0.6  # pixels between points of a path
-WIDE_SHARE = 0.2
+WIDE_SHARE = 0.18
+OPEN_WIDTH = 4
 
 
-def crack_path(rng: Generator, centre: np.ndarray, angle: float, length: float) -> np.ndarray:
+def crack_path(
+    rng: Generator, centre: np.ndarray, angle: float, length: float, scale: float = 1
+) -> np.ndarray:
     """Points (x, y) of a line that is rough at every scale, as a fracture is."""
     count = max(int(length / STEP), 8)
     along = (np.arange(count) - count / 2) * STEP
     roughness = rng.uniform(0.08, 0.35)
-    waves = [wobble(rng, count, period / STEP) * period**0.85 for period in (3, 8, 22, 70)]
-    across = np.sum(waves, axis=0) * roughness
+    waves = [
+        wobble(rng, count, period / STEP) * period**0.85
+        for period in np.array([3, 8, 22, 70]) * scale
+    ]
+    across = np.sum(waves, axis=0) * roughness * scale**0.4
     across = across - across[count // 2]
     cos, sin = np.cos(angle), np.sin(angle)
     return centre + np.stack([along * cos - across * sin, along * sin + across * cos], axis=1)
@@ -47,7 +53,8 @@ def crack_cover(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How much of each pixel one crack and its branch cover, and the crack's mask."""
     centre, angle, length = _placement(rng, shape)
-    lines = [(crack_path(rng, centre, angle, length), width)]
+    scale = rng.uniform(1, 2.5) if width > OPEN_WIDTH else 1  # as if seen from nearer
+    lines = [(crack_path(rng, centre, angle, length, scale), width)]
     if rng.random() < 0.25:
         branch = crack_path(rng, centre, angle + rng.uniform(0.4, 2.7), rng.uniform(80, 400))
         lines.append((branch[len(branch) // 2 :], width * rng.uniform(0.5, 1)))
@@ -63,30 +70,49 @@ def _grain(image: np.ndarray) -> float:
     return float(np.abs(green[3:, 3:] - green[:-3, :-3]).mean() / (green.mean() + 1))
 
 
+def _broken_edges(cover: np.ndarray, rng: Generator, width: float) -> np.ndarray:
+    """The two sides of an open crack crumble, each in its own way."""
+    soft = blur(cover, width / 4)
+    crumbs = clouds(rng, cover.shape, width * 1.5) + 0.6 * clouds(rng, cover.shape, 2 + width / 3)
+    level = np.clip(0.5 + crumbs * rng.uniform(0.05, 0.2), 0.08, 0.85)
+    return np.clip((soft - level) * 14 + 0.5, 0, 1)
+
+
+def _lip(dark: np.ndarray, towards: np.ndarray, inside: bool) -> np.ndarray:
+    """A band along one side of the crack."""
+    change = ndimage.shift(dark, towards, order=0, mode="nearest") - dark
+    return np.maximum(-change if inside else change, 0)
+
+
 def add_crack(
     image: np.ndarray, rng: Generator, width: float, depth: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw one crack `width` pixels wide that takes away the share `depth` of the light."""
     shape = image.shape[:2]
     cover, mask = crack_cover(rng, shape, width)
-    dark = blur(cover, rng.uniform(0.45, 1.0))
+    softness = rng.uniform(0.45, 1.0)
+    if width > OPEN_WIDTH:
+        softness *= rng.uniform(1, 2.5)
+        cover = _broken_edges(cover, rng, width)
+        mask = cover > 0.25
+    dark = blur(cover, softness)
     gain = -dark * depth
-    if width > 4:  # rubble lies in a wide crack
-        gain *= np.clip(
-            1 + rng.uniform(0, 0.25) * clouds(rng, shape, rng.uniform(3, 10)), 0, 1 / depth
-        )
+    if width > OPEN_WIDTH:  # rubble lies in it, and light falls on one wall
+        rubble = rng.uniform(0, 0.15) * clouds(rng, shape, rng.uniform(4, 25))
+        wall = _lip(dark, rng.uniform(-0.5, 0.5, 2) * width, inside=True) * rng.uniform(0, 0.6)
+        gain *= np.clip(1 + rubble - wall, 0, 1 / depth)
     if rng.random() < 0.5:  # one lip catches the light
-        lip = ndimage.shift(dark, rng.integers(-2, 3, 2), order=0)
-        gain += np.maximum(lip - dark, 0) * depth * rng.uniform(0.1, 0.5)
+        lip = _lip(dark, rng.uniform(-1, 1, 2) * (2.4 + min(width / 4, 3)), inside=False)
+        gain += lip * depth * rng.uniform(0.1, 0.5 + min(width / 15, 0.6))
     if rng.random() < 0.25:  # dirt gathers along it
         gain -= np.minimum(blur(cover, rng.uniform(2, 5)) * rng.uniform(0.2, 0.8), 0.2) * depth
-    return shade(image, gain, 1 + rng.normal(0, 0.04) * np.array([1, 0, -1])), mask
+    return shade(image, gain, 1 + rng.normal(-0.02, 0.05) * np.array([1, 0, -1])), mask
 
 
 def draw_crack(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     """A copy of `image` with a crack, from barely visible to wide, and its mask."""
     if rng.random() < WIDE_SHARE:
-        return add_crack(image, rng, log_uniform(rng, 3, 30), rng.uniform(0.4, 0.9))
+        return add_crack(image, rng, log_uniform(rng, 3, 36), rng.uniform(0.5, 0.92))
     # No fainter than this texture allows: an invisible crack would teach the network noise.
     ink = max(_grain(image), 0.012) * log_uniform(rng, 2.7, 18)
     width = max(log_uniform(rng, 0.6, 2.5), min(ink / 0.85, 6))

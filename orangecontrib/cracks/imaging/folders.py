@@ -16,7 +16,7 @@ from .reading import SUFFIXES
 
 LOOSE = "."
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
-_TILE_NAME = re.compile(r"(?:^|[/\\])(\d{3,4})-\d{1,3}\.\w+$")
+_TILE_NAME = re.compile(r"(?:^|[/\\])(\d{3,4})-\d{1,3}(?:_\d+)?\.\w+$")
 _SURFACES = {
     name: surface
     for surface in ("deck", "wall", "pavement")
@@ -42,6 +42,9 @@ class ImageFolder:
     @property
     def is_labelled(self) -> bool:
         return any("/" in name for name in self.names)
+
+    def subset(self, rows: np.ndarray) -> "ImageFolder":
+        return ImageFolder(self.root, [self.names[row] for row in rows])
 
     def truth(self, chosen: Meanings | None = None) -> np.ndarray:
         """1 for cracked, 0 for sound and NaN for unlabelled, by sub-folder."""

@@ -51,6 +51,11 @@ def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[st
     return {name: meaning for name, meaning in found.items() if meaning}
 
 
+def lasting(chosen: Meanings) -> dict[str, str]:
+    """What a model should remember: leaving "cracked" out of one job does not unsay its meaning."""
+    return {name: m for name, m in chosen.items() if m != IGNORED or not recognise(name)}
+
+
 def truth_of(names: Sequence[str | None], chosen: Meanings | None = None) -> np.ndarray:
     """For each image 1 (cracked), 0 (sound) or NaN (no label, or one to be ignored)."""
     meanings = meanings_of(sorted({name for name in names if name is not None}), chosen)

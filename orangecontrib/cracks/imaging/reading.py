@@ -14,6 +14,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..errors import UnreadableImage
 from ..files import PathLike
+from ..progress import Progress, Step
 
 MAX_PIXELS = 175_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "HEIF")
@@ -80,6 +81,15 @@ def read_bytes(path: PathLike) -> bytes:
 def content_hash(content: bytes) -> str:
     """What identifies an image in caches, models and workflows, wherever the file lies."""
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | UnreadableImage]:
+    for number, path in enumerate(paths):
+        progress(Step(number / len(paths), "Reading images"))
+        try:
+            yield content_hash(read_bytes(path))
+        except UnreadableImage as error:
+            yield error
 
 
 def decode(content: bytes) -> np.ndarray:

@@ -18,7 +18,7 @@ VERSION = 1
 SIDE = 256
 PHOTOGRAPHS, TILES = 30, 14
 CRACK_SHARE = 0.35
-WRONG_LABELS = ("103-4", "108-9", "114-2", "119-11", "122-6", "127-13")
+WRONG_LABELS = ("103-4", "108-9", "114-2", "119-11", "122-6", "127-12")
 # Colour, fine grain, relief, and the share covered by exposed stones.
 SURFACES = {
     "deck": ((176, 176, 172), 0.028, 0.05, 0.0),
@@ -54,6 +54,16 @@ def concrete(surface: str, photograph: int, rng: Generator, side: int = SIDE) ->
     return image
 
 
+def clutter(rng: Generator) -> np.ndarray:
+    """The planted ground beside a structure, which surveys catch by accident."""
+    shape = (SIDE, SIDE)
+    leaves = clouds(rng, shape, rng.uniform(6, 9)) + clouds(rng, shape, rng.uniform(12, 20))
+    green = shade(
+        np.broadcast_to(rng.normal((78, 104, 56), 5), (*shape, 3)), np.tanh(leaves) * 0.45
+    )
+    return shade(green, clouds(rng, shape, 30) * 0.15, np.array([1, 0.3, 0.2]))
+
+
 def sample_tile(surface: str, photograph: int, rng: Generator, cracked: bool) -> np.ndarray:
     image = concrete(surface, photograph, rng)
     if rng.random() < 0.45:
@@ -73,13 +83,13 @@ def sample_folder(progress: Progress = silent) -> Path:
         photograph, tile = 101 + number // TILES, 1 + number % TILES
         name, surface = f"{photograph}-{tile}", list(SURFACES)[photograph % len(SURFACES)]
         rng = np.random.default_rng([VERSION, photograph, tile])
-        cracked = rng.random() < CRACK_SHARE
+        junk = tile == TILES and photograph % 2 == 1
+        cracked = rng.random() < CRACK_SHARE and not junk
         label = CRACKED if cracked != (name in WRONG_LABELS) else SOUND
         path = folder / surface / label / f"{name}.jpg"
         if not path.exists():
             progress(Step(number / (PHOTOGRAPHS * TILES), "Generating sample images"))
+            pixels = clutter(rng) if junk else sample_tile(surface, photograph, rng, cracked)
             with replacing(path) as scratch:
-                Image.fromarray(sample_tile(surface, photograph, rng, cracked)).save(
-                    scratch, quality=90
-                )
+                Image.fromarray(pixels).save(scratch, quality=90)
     return folder

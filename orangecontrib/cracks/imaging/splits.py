@@ -115,3 +115,11 @@ def balanced_sample(truth: np.ndarray, most: int | None = None, seed: int = 0) -
     if not each:
         raise CrackError("A balanced sample needs both cracked and sound images.")
     return np.sort(np.concatenate([rows[:each] for rows in classes]))
+
+
+def folds_of(groups: np.ndarray, cracked: np.ndarray, count: int = 5) -> np.ndarray:
+    """Each image's fold. Groups stay whole, and are dealt in order of their share of cracks."""
+    numbers = np.unique(groups, return_inverse=True)[1]
+    shares = np.bincount(numbers, cracked) / np.bincount(numbers)
+    order = np.lexsort((np.random.default_rng(0).random(len(shares)), shares))
+    return (np.argsort(order) % count)[numbers]

@@ -23,6 +23,7 @@ LIMIT_VARIABLE = "ORANGE_CRACKS_CACHE_MB"
 DEFAULT_LIMIT_MB = 2000
 PIXELS_VERSION = 1  # raise it when reading or preprocessing changes
 
+Compute = Callable[[np.ndarray, Progress], np.ndarray]
 log = logging.getLogger(__name__)
 
 
@@ -41,7 +42,9 @@ class Cache:
     def _open(self) -> None:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self._path, timeout=10, isolation_level=None)
+            self._db = sqlite3.connect(
+                self._path, timeout=10, isolation_level=None, check_same_thread=False
+            )
         except (OSError, sqlite3.Error) as error:
             log.warning("The cache %s cannot be used: %s", self._path, error)
         self._run("PRAGMA journal_mode = WAL")
@@ -118,17 +121,19 @@ class Computed:
 def compute_each(
     paths: Sequence[PathLike],
     identity: str,
-    compute: Callable[[np.ndarray, Progress], np.ndarray],
+    prepare: Callable[[Progress], Compute],
     verb: str,
     progress: Progress,
     use_cache: bool = True,
 ) -> Iterator[Computed | Skipped]:
-    """Apply `compute` to the pixels of each file, unless its result for them is in the cache.
+    """Compute a result from the pixels of each file, unless it is in the cache.
 
+    `prepare` gives the function that does so, and is called only if something is missing.
     `identity` must name everything besides the pixels that decides the result.
     """
     context = repr((identity, PIXELS_VERSION, os.environ.get(DEVICE_VARIABLE, "")))
     prefix = content_hash(context.encode())
+    compute = None
     with closing(Cache(use_cache)) as cache:
         for index, path in enumerate(paths):
             within = part(progress, index / len(paths), (index + 1) / len(paths))
@@ -138,8 +143,36 @@ def compute_each(
                 digest = content_hash(content)
                 value = cache.get(prefix + digest)
                 if value is None:
-                    value = compute(decode(content), within).astype(np.float32)
+                    image = decode(content)
+                    compute = compute or prepare(part(within, 0, 0))
+                    value = compute(image, within).astype(np.float32)
                     cache.put(prefix + digest, value)
                 yield Computed(index, digest, value)
             except UnreadableImage as error:
                 yield Skipped(index, str(path), str(error))
+
+
+@dataclass(frozen=True)
+class Collected:
+    """One vector for each of `rows`, the places of the files that could be read."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    hashes: list[str]
+    skipped: list[Skipped]
+
+
+def collect(results: Iterator[Computed | Skipped], most: int) -> Collected:
+    values = np.empty((0, 0), np.float32)
+    rows: list[int] = []
+    hashes, skipped = [], []
+    for found in results:
+        if isinstance(found, Skipped):
+            skipped.append(found)
+            continue
+        if not rows:
+            values = np.empty((most, found.value.size), np.float32)
+        values[len(rows)] = found.value.ravel()
+        rows.append(found.index)
+        hashes.append(found.hash)
+    return Collected(np.array(rows, int), values[: len(rows)], hashes, skipped)

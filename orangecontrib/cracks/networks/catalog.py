@@ -57,6 +57,13 @@ WEIGHTS = {
             87,
             "0bb82595a564991a9d424708b33f5d843f5aaed7f6c0886ff10849ff97022235",
         ),
+        hub_weights(
+            "inception_v3.tv_in1k",
+            "Inception v3",
+            96,
+            "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
+        ),
+        _torchvision_weights("vgg19.tv_in1k", "VGG-19", 575, "vgg19-dcbb9e9d.pth"),
         _torchvision_weights("alexnet.tv_in1k", "AlexNet", 244, "alexnet-owt-7be5be79.pth"),
     )
 }
@@ -115,5 +122,26 @@ BACKBONES = {
         Backbone(
             "resnet34", "ResNet-34", "torchvision/resnet34", "layer3", "resnet34.tv_in1k", 16, 0.5
         ),
+    )
+}
+
+# Paper 2's networks, without their last layer, and the side of the square that each takes.
+WHOLE_IMAGE_NETWORKS = {
+    backbone.name: (backbone, side)
+    for backbone, side in (
+        (
+            Backbone(
+                "inception-v3",
+                "Inception v3",
+                "torchvision/inception_v3",
+                "avgpool",
+                "inception_v3.tv_in1k",
+                mean=(0.5, 0.5, 0.5),
+                std=(0.5, 0.5, 0.5),
+            ),
+            299,
+        ),
+        (Backbone("vgg16", "VGG-16", "torchvision/vgg16", "classifier.4", "vgg16.tv_in1k"), 224),
+        (Backbone("vgg19", "VGG-19", "torchvision/vgg19", "classifier.4", "vgg19.tv_in1k"), 224),
     )
 }

@@ -45,6 +45,8 @@ def best_device() -> Device:
     if not present.get(name):
         choices = ", ".join(n for n, there in present.items() if there)
         raise CrackError(f"{DEVICE_VARIABLE} is '{name}', but this computer has: {choices}.")
+    if name == "cuda":
+        torch.backends.cudnn.deterministic = True  # or a seed would not repeat a run
     # Without these instructions bf16 is emulated, and slower than fp32.
     if name == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return Device("cpu", torch.bfloat16)

@@ -16,7 +16,7 @@ from ..adapters.scores import Detection, detect
 from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
-from .common.base import CrackWidget, figure_texts, text_label
+from .common.base import CrackWidget, fact_lines, figure_texts, text_label
 from .common.model_facts import model_facts
 from .common.paths import SavedPath
 
@@ -130,11 +130,11 @@ class OWCrackDetector(CrackWidget):
             return
         source = {} if linked else {"File": os.path.basename(self.path.value)}
         facts = {**source, **model_facts(self.model.detector)}
-        self.model_text.setText("\n".join(f"{name}: {value}" for name, value in facts.items()))
+        self.model_text.setText(fact_lines(facts))
         if self.data is not None:
-            self.run(partial(detect, self.model.detector, self.data))
+            self.run(partial(detect, self.model.detector, self.data), self._finished)
 
-    def on_done(self, detection: Detection) -> None:
+    def _finished(self, detection: Detection) -> None:
         self.detection = detection
         scores, seen = detection.scores, detection.evidence.seen
         larger = size_warning(detection.detector, scores)
@@ -142,7 +142,7 @@ class OWCrackDetector(CrackWidget):
         self.Warning.unclear(detection.unclear, shown=bool(detection.unclear))
         self.Warning.larger(larger, shown=bool(larger))
         self.Information.seen(seen, shown=seen > 0)
-        self.summary.setText("\n".join(f"{name}: {value}" for name, value in self._facts().items()))
+        self.summary.setText(fact_lines(self._facts()))
         self.Outputs.data.send(detection.table[scores.readable] or None)
         self.Outputs.results.send(detection.results())
         self.Outputs.skipped.send(tables.skipped_table(self.data, scores.skipped))

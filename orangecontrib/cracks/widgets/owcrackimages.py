@@ -11,7 +11,7 @@ from Orange.widgets.widget import Msg, Output
 from ..adapters import tables
 from ..imaging.folders import find_images
 from ..progress import Progress, part
-from .common.base import CrackWidget, text_label
+from .common.base import CrackWidget, fact_lines, text_label
 from .common.paths import SavedPath
 
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
@@ -82,11 +82,11 @@ class OWCrackImages(CrackWidget):
         shown = self.path.value if len(self.path.value) < 40 else "…" + self.path.value[-38:]
         self.browse_button.setText(shown.replace("&", "&&") or "Choose a Folder…")
         if not self.use_folder or self.path.value:
-            self.run(partial(_load, self.path.value if self.use_folder else None))
+            self.run(partial(_load, self.path.value if self.use_folder else None), self._finished)
 
-    def on_done(self, data: Table) -> None:
+    def _finished(self, data: Table) -> None:
         self.data = data
-        self.summary.setText("\n".join(f"{name}: {value}" for name, value in self._facts().items()))
+        self.summary.setText(fact_lines(self._facts()))
         self.Information.generated(shown=not self.use_folder)
         self.Outputs.data.send(data)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QComboBox, QGridLayout, QLabel
+from AnyQt.QtWidgets import QGridLayout, QLabel
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -14,7 +14,8 @@ from Orange.widgets.widget import Input, Msg, Output
 from ..adapters import tables
 from ..imaging.splits import PARTS, TRAINING, UNUSED, SplitPlan, split
 from ..progress import Progress
-from .common.base import CrackWidget, text_label
+from .common.base import CrackWidget, fact_lines, text_label
+from .common.choices import column_combo, offer
 from .common.label_box import LabelBox
 
 BY_PHOTOGRAPH, BY_NOTHING = "(source photograph)", "(nothing)"
@@ -128,9 +129,7 @@ class OWCrackSplitter(CrackWidget):
         spin.setToolTip("Automatic is a quarter of the cracks, and at most 22.")
         row_box = gui.hBox(box)
         gui.widgetLabel(row_box, "Keep apart by:")
-        self.apart_combo = QComboBox(minimumContentsLength=16)
-        self.apart_combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-        self.apart_combo.textActivated.connect(self._keep_apart_by)
+        self.apart_combo = column_combo(self._keep_apart_by)
         row_box.layout().addWidget(self.apart_combo)
         gui.spin(box, self, "seed", 0, 10**6, label="Seed:", callback=self.refresh)
         gui.checkBox(
@@ -150,9 +149,7 @@ class OWCrackSplitter(CrackWidget):
         self.labels.set_data(self.data)
         columns = (*data.domain.metas, *data.domain.variables) if data else ()
         names = [v.name for v in columns if not v.attributes.get("hidden")]
-        self.apart_combo.clear()
-        self.apart_combo.addItems(dict.fromkeys([BY_PHOTOGRAPH, BY_NOTHING, *names, self.apart_by]))
-        self.apart_combo.setCurrentText(self.apart_by)
+        offer(self.apart_combo, [BY_PHOTOGRAPH, BY_NOTHING, *names], self.apart_by)
 
     def _keep_apart_by(self, name: str) -> None:
         self.apart_by = name
@@ -182,9 +179,12 @@ class OWCrackSplitter(CrackWidget):
         ):
             self.Error.no_column(self.apart_by)
             return
-        self.run(partial(_split, self.data, self.labels.meanings, self.apart_by, self._plan()))
+        self.run(
+            partial(_split, self.data, self.labels.meanings, self.apart_by, self._plan()),
+            self._finished,
+        )
 
-    def on_done(self, result: _Split) -> None:
+    def _finished(self, result: _Split) -> None:
         plan = self._plan()
         short = [
             f"{part} has {have} sound images"
@@ -198,7 +198,7 @@ class OWCrackSplitter(CrackWidget):
 
     def _show(self, result: _Split | None) -> None:
         self.result = result
-        self.summary.setText("\n".join(f"{k}: {v}" for k, v in self._facts().items()) or "None.")
+        self.summary.setText(fact_lines(self._facts()))
         for number, part in enumerate(PARTS):
             getattr(self.Outputs, part).send(result and result.sets[number])
 

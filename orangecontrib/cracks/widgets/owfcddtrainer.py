@@ -1,6 +1,5 @@
 """FCDD Trainer: a crack detector from images of sound concrete."""
 
-import os
 import threading
 from dataclasses import replace
 
@@ -13,15 +12,14 @@ from Orange.widgets.widget import Input, Output
 from ..adapters.models import CrackModel, FCDDLearner
 from ..detection.recipes import DEFAULT, RECIPES
 from ..imaging.reading import Skipped
-from ..networks.catalog import BACKBONES, WEIGHTS
-from ..networks.weights import find
+from ..networks.catalog import BACKBONES
 from ..progress import Progress, Step, StopAndKeep
-from .common.base import CrackWidget, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
 from .common.model_facts import model_facts
-from .common.paths import SavedPath, add_weights_file_actions
 from .common.training_view import TrainingView
+from .common.weights_box import WeightsBox
 
 RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Paper (confetti; slow)"}
 TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")
@@ -33,6 +31,7 @@ class OWFCDDTrainer(CrackWidget):
     icon = "icons/FCDDTrainer.svg"
     priority = 30
     keywords = "fcdd trainer, crack, anomaly detection, learner, one class"
+    opening_size = (900, 620)
 
     class Inputs:
         data = Input("Data", Table)
@@ -55,7 +54,6 @@ class OWFCDDTrainer(CrackWidget):
         super().__init__()
         self.data: Table | None = None
         self.model: CrackModel | None = None
-        self.weights_path = SavedPath(self, "weights_file")
         self._stop = threading.Event()
 
         form = QFormLayout()
@@ -77,9 +75,7 @@ class OWFCDDTrainer(CrackWidget):
             None, self, "learning_rate", 1e-5, 0.1, 1e-4, decimals=5, callback=self._changed
         )
         form.insertRow(4, "Learning rate:", rate)
-        self.weights_note = text_label(gui.vBox(self.controlArea, "Pretrained weights"))
-        self.weights_note.parent().layout().addWidget(self.weights_button)
-        add_weights_file_actions(self, self.weights_path, self._changed)
+        self.weights = WeightsBox(self, self._changed)
         self.labels = LabelBox(
             self.controlArea, self.meanings, self._changed, "None: all are taken as sound."
         )
@@ -108,23 +104,12 @@ class OWFCDDTrainer(CrackWidget):
         self._backbone_changed()
 
     def _backbone_changed(self) -> None:
-        self.weights_path.value = ""  # that file was for the other network
+        self.weights.file.value = ""  # that file was for the other network
         self._changed()
 
     def _changed(self) -> None:
-        self._describe_weights()
+        self.weights.describe(BACKBONES[self.backbone])
         self.commit.deferred()
-
-    def _describe_weights(self) -> None:
-        backbone = BACKBONES[self.backbone]
-        weights = WEIGHTS[backbone.weights]
-        if self.weights_path.value:
-            text = f"From {os.path.basename(self.weights_path.value)}."
-        elif find(weights):
-            text = f"{backbone.pretraining}. On this computer."
-        else:
-            text = f"{backbone.pretraining}. {weights.megabytes} MB to download on first use."
-        self.weights_note.setText(text)
 
     def stop_and_keep(self) -> None:
         self._stop.set()
@@ -141,10 +126,10 @@ class OWFCDDTrainer(CrackWidget):
     @gui.deferred
     def commit(self) -> None:
         self.begin()
-        self._describe_weights()
+        self.weights.describe(BACKBONES[self.backbone])
         settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
         recipe = replace(
-            RECIPES[self.recipe], **settings, weights_file=self.weights_path.value or None
+            RECIPES[self.recipe], **settings, weights_file=self.weights.file.value or None
         )
         learner = FCDDLearner(recipe, self.meanings)
         self.Outputs.learner.send(learner)
@@ -160,7 +145,7 @@ class OWFCDDTrainer(CrackWidget):
 
             return learner.train(data, watched)
 
-        self.run(job)
+        self.run(job, self._finished)
 
     def on_partial_result(self, step: Step) -> None:
         self.stop_button.setEnabled(step.loss is not None)
@@ -170,7 +155,7 @@ class OWFCDDTrainer(CrackWidget):
         self.reset()
         super().on_exception(error)
 
-    def on_done(self, result: tuple[CrackModel, list[Skipped]]) -> None:
+    def _finished(self, result: tuple[CrackModel, list[Skipped]]) -> None:
         self.model, skipped = result
         detector = self.model.detector
         facts = model_facts(detector)
@@ -179,7 +164,7 @@ class OWFCDDTrainer(CrackWidget):
             f"Trained on {facts['Trained on']} in {detector.training['seconds']:.0f} s.\n"
             f"Threshold {facts['Threshold']}."
         )
-        self._describe_weights()
+        self.weights.describe(BACKBONES[self.backbone])
         self.show_skipped(skipped)
         self.Outputs.model.send(self.model)
 

@@ -4,13 +4,12 @@ import os
 from functools import partial
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QImage
 from AnyQt.QtWidgets import QFileDialog, QSplitter
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.utils.annotated_data import lazy_annotated_table
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.models import CrackModel
@@ -27,6 +26,7 @@ from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
 from .common.heat_view import ColourBar, HeatView, Layers, layers_of
 from .common.model_facts import model_facts
 from .common.pictures import PictureLoader, to_qimage
+from .common.selection import send_selection
 
 # Each filter's title, and the predictions and labels that it lets through (None: any).
 FILTERS: dict[str, tuple[str, bool | None, int | None]] = {
@@ -55,6 +55,7 @@ class OWHeatmapViewer(CrackWidget):
     icon = "icons/HeatmapViewer.svg"
     priority = 60
     keywords = "heatmap viewer, crack, overlay, gallery, explain"
+    opening_size = (1040, 690)
 
     class Inputs:
         data = Input("Data", Table)
@@ -133,9 +134,6 @@ class OWHeatmapViewer(CrackWidget):
         self.refresh()
         self.gallery.setFocus()
 
-    def sizeHint(self) -> QSize:
-        return QSize(1040, 690)
-
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data or None
@@ -157,19 +155,11 @@ class OWHeatmapViewer(CrackWidget):
             absent = "Connect a model, or the data from Crack Detector."
         self.detector_text.setText(detector.name if detector else absent)
         if detector and self.data is not None:
-            self.run(partial(detect, detector, self.data))
-
-    def on_done(self, result: Detection | tuple[str, Scores]) -> None:
-        if isinstance(result, Detection):
-            self.show_skipped(result.scores.skipped)
-            self._show(result)
-        else:
-            folder, scores = result
-            self.show_skipped(scores.skipped)
-            self.Information.exported(scores.readable.sum(), folder)
+            self.run(partial(detect, detector, self.data), self._show)
 
     def _show(self, detection: Detection | None) -> None:
         self.detection = detection
+        self.show_skipped(detection.scores.skipped if detection else [])
         detector = detection.detector if detection else None
         side = round(self.gallery.side * self.devicePixelRatioF())
         self.gallery.loader.use(partial(_heat_thumbnail, detector, side) if detector else None)
@@ -236,9 +226,7 @@ class OWHeatmapViewer(CrackWidget):
 
     @gui.deferred
     def commit(self) -> None:
-        table, rows = self.detection and self.detection.table, self.gallery.selected_rows()
-        self.Outputs.selected.send(table[rows] if table and rows else None)
-        self.Outputs.data.send(lazy_annotated_table(table, rows) if table else None)
+        send_selection(self, self.detection and self.detection.table, self.gallery.selected_rows())
 
     def _export_as(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Make the Folder 'heatmaps' In"):
@@ -255,7 +243,11 @@ class OWHeatmapViewer(CrackWidget):
         root = shared_folder([detection.paths[row] for row in readable])
         save = partial(export_overlays, detection.detector, paths, folder, root, self.opacity / 100)
         self.Error.failed.clear()
-        self.run(lambda progress: (folder, save(progress)))
+        self.run(save, partial(self._exported, folder))
+
+    def _exported(self, folder: str, scores: Scores) -> None:
+        self.show_skipped(scores.skipped)
+        self.Information.exported(scores.readable.sum(), folder)
 
     def send_report(self) -> None:
         if self.detection is None:
@@ -265,8 +257,3 @@ class OWHeatmapViewer(CrackWidget):
             "View", {FILTERS[self.shown][0]: self.count_text.text(), "Image": self.caption.text()}
         )
         self.report_plot(self.view.overlaid)
-
-    def onDeleteWidget(self) -> None:
-        self.gallery.loader.close()
-        self.large.close()
-        super().onDeleteWidget()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFormLayout, QLabel
 from Orange.data import Table
 from Orange.widgets import gui
@@ -16,6 +16,7 @@ from ..adapters.scores import Detection, detect, scored_table
 from ..detection.metrics import Evidence, evidence_for_calibrating
 from ..detection.thresholds import Rule, calibrate
 from ..errors import CrackError
+from ..imaging.labels import lasting
 from .common.base import CrackWidget, figure_texts, text_label
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
@@ -44,6 +45,7 @@ class OWYoudenCalibrator(CrackWidget):
     icon = "icons/YoudenCalibrator.svg"
     priority = 40
     keywords = "youden calibrator, threshold, roc, crack, false alarms"
+    opening_size = (960, 580)
 
     class Inputs:
         model = Input("Model", CrackModel)
@@ -110,9 +112,6 @@ class OWYoudenCalibrator(CrackWidget):
         self.mainArea.layout().addWidget(self.plots)
         self.apply()
 
-    def sizeHint(self) -> QSize:
-        return QSize(960, 580)
-
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
         self.model = model
@@ -133,9 +132,12 @@ class OWYoudenCalibrator(CrackWidget):
     def refresh(self) -> None:
         self.begin()
         if self.model is not None and self.data is not None:
-            self.run(partial(detect, self.model.detector, self.data, meanings=self.labels.meanings))
+            self.run(
+                partial(detect, self.model.detector, self.data, meanings=self.labels.meanings),
+                self._finished,
+            )
 
-    def on_done(self, detection: Detection) -> None:
+    def _finished(self, detection: Detection) -> None:
         self.show_skipped(detection.scores.skipped)
         if detection.unclear:
             self.Error.failed(detection.unclear)
@@ -169,7 +171,9 @@ class OWYoudenCalibrator(CrackWidget):
             except CrackError as error:
                 self.on_exception(error)
             else:
-                detector = replace(detector, labels={**detector.labels, **self.labels.meanings})
+                detector = replace(
+                    detector, labels={**detector.labels, **lasting(self.labels.meanings)}
+                )
                 self.threshold = detector.threshold
                 self.calibrated = CrackModel(detector, tables.label_variable(self.data.domain))
                 table = scored_table(self.data, detector, scores.values)
@@ -190,7 +194,8 @@ class OWYoudenCalibrator(CrackWidget):
         )
         self.matrix.setText(MATRIX.format(confusion, lines))
         found, alarms = confusion.expected(SURVEY, self.crack_share / 100)
-        expected = [f"{alarms:.0f} false alarms"] if alarms == alarms else []
+        most = confusion.most_false_alarms(SURVEY, self.crack_share / 100)
+        expected = [f"{alarms:.0f} false alarms (up to {most:.0f})"] if alarms == alarms else []
         if found == found:
             expected.append(f"{found:.0f} of {SURVEY * self.crack_share / 100:.0f} cracks found")
         if expected:

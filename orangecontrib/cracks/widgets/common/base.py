@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QFileDialog, QLabel, QMenu, QPushButton, QWidget
 from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
@@ -15,6 +15,7 @@ from ...errors import CrackError, WeightsUnavailable
 from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
 from ...progress import Progress, Step
+from .pictures import PictureLoader
 
 log = logging.getLogger(__name__)
 SKIPPED_LISTED = 20
@@ -47,6 +48,10 @@ def text_label(parent: QWidget, text: str = "") -> QLabel:
     return label
 
 
+def fact_lines(facts: Mapping[str, object]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in facts.items()) or "None."
+
+
 def percent(share: float) -> str:
     return "–" if share != share else f"{share:.1%}"
 
@@ -59,7 +64,7 @@ def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
 
 
 class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
-    """Subclasses start their job in `refresh`, use it in `on_done`, and undo that in `reset`."""
+    """Subclasses start their job in `refresh`, and undo its effects in `reset`."""
 
     class Error(OWWidget.Error):
         failed = Msg("{}")
@@ -69,6 +74,8 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     class Information(OWWidget.Information):
         cancelled = Msg("Cancelled.")
+
+    opening_size: tuple[int, int] | None = None
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
@@ -84,6 +91,10 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             self.buttonsArea, self, "Refresh", self._toggle, autoDefault=False
         )
         self.job_button.setToolTip("Cancel the job, or read the images again.")
+
+        if self.opening_size:  # a size hint would be cut to two thirds of a laptop's screen
+            room = self.screen().availableGeometry().size() - QSize(40, 70)
+            self.resize(QSize(*self.opening_size).boundedTo(room))
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -102,7 +113,9 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.clear_messages()
         self.reset()
 
-    def run(self, job: Callable[[Progress], Any]) -> None:
+    def run(self, job: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        """Do `job` in the background, in place of any other, and hand its result to `done`."""
+        self._done = done
         self.start(_work, job)
         self.job_button.setText("Cancel")
 
@@ -116,6 +129,11 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def _on_task_done(self, future: Any) -> None:
         self.job_button.setText("Refresh")
         super()._on_task_done(future)
+        if future.exception() is None:
+            self._done(future.result())
+
+    def on_done(self, result: Any) -> None:
+        """Orange forbids starting a job from here, so results are handed on just after it."""
 
     def on_partial_result(self, step: Step) -> None:
         pass
@@ -162,4 +180,6 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     def onDeleteWidget(self) -> None:
         self.shutdown()
+        for loader in self.findChildren(PictureLoader):
+            loader.close()
         super().onDeleteWidget()

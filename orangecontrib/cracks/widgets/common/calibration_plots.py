@@ -47,7 +47,7 @@ class CalibrationPlots(QWidget):
         self.histogram = still_plot("Score", "Images")
         self.histogram.setTitle(_key("cracked", "sound"))
         self.rates = still_plot("Threshold", "Rate")
-        self.rates.setTitle(_key("cracks found (TPR)", "false alarms (FPR)"))
+        self.rates.setTitle(_key("TPR", "FPR"))
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.addWidget(self.roc, 0, 0)

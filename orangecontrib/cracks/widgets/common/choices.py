@@ -19,3 +19,18 @@ def choice_combo(
 
     combo.activated.connect(chosen)
     return combo
+
+
+def column_combo(chosen: Callable[[str], None]) -> QComboBox:
+    """For the names of a table's columns, which may be of any length."""
+    combo = QComboBox(minimumContentsLength=13)
+    combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
+    combo.textActivated.connect(chosen)
+    return combo
+
+
+def offer(combo: QComboBox, names: list[str], current: str) -> None:
+    """The current choice stays in the list even when the data lacks it."""
+    combo.clear()
+    combo.addItems(dict.fromkeys([*names, current]))
+    combo.setCurrentText(current)

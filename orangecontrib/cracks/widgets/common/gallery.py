@@ -1,6 +1,7 @@
 """A grid of captioned thumbnails that loads only what is in sight."""
 
 import html
+import os
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -16,12 +17,23 @@ from AnyQt.QtCore import (
     pyqtSignal,
 )
 from AnyQt.QtGui import QColor, QImage, QPainter, QPalette
-from AnyQt.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from AnyQt.QtWidgets import (
+    QAbstractItemView,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
-from .pictures import PictureLoader
+from .pictures import PictureLoader, plain_thumbnail
 
 # Okabe and Ito's vermilion and blue, which the colour-blind can tell apart.
 CRACKED_COLOUR, SOUND_COLOUR = QColor("#D55E00"), QColor("#0072B2")
+LABELS: dict[float, tuple[str, QColor]] = {
+    1: ("cracked", CRACKED_COLOUR),
+    0: ("sound", SOUND_COLOUR),
+}
 MARGIN = 4
 
 
@@ -44,6 +56,17 @@ def paint_thumbnail(painter: QPainter, box: QRect, picture: object, frame: QColo
         painter.fillRect(box, QColor(128, 128, 128, 50))
         if picture is not None:
             painter.drawText(box, Qt.AlignCenter, "unreadable")
+
+
+def label_card(path: str, truth: float, caption: str = "") -> Card:
+    """Framed and captioned by its label, so that colour is never the only sign."""
+    label, colour = LABELS.get(truth, ("", None))
+    return Card(path, f"{caption} {label}".strip() or os.path.basename(path), colour)
+
+
+def selected_places(view: QAbstractItemView) -> list[int]:
+    spans = view.selectionModel().selection()
+    return sorted({place for span in spans for place in range(span.top(), span.bottom() + 1)})
 
 
 class _Cards(QAbstractListModel):
@@ -133,11 +156,12 @@ class Gallery(QListView):
         self._quiet = False
         self.current_changed.emit()
 
+    def use_plain_thumbnails(self) -> None:
+        self.loader.use(plain_thumbnail(round(self.side * self.devicePixelRatioF())))
+
     def current_row(self) -> int | None:
         index = self.currentIndex()
         return self.cards.rows[index.row()] if index.isValid() else None
 
     def selected_rows(self) -> list[int]:
-        spans = self.selectionModel().selection()
-        places = {place for span in spans for place in range(span.top(), span.bottom() + 1)}
-        return [self.cards.rows[place] for place in sorted(places)]
+        return [self.cards.rows[place] for place in selected_places(self)]

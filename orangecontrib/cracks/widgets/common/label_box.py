@@ -26,7 +26,7 @@ class LabelBox:
         self.chosen, self._changed, self._unlabelled = chosen, changed, unlabelled
         self.combos: dict[str, QComboBox] = {}
         self._found: dict[str, str | None] = {}
-        box = gui.vBox(parent, "Labels")
+        box = self.box = gui.vBox(parent, "Labels")
         self._note = text_label(box)
         self._scroll = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
@@ -39,6 +39,9 @@ class LabelBox:
     @property
     def meanings(self) -> dict[str, str]:
         return {name: meaning for name, meaning in self._found.items() if meaning}
+
+    def set_enabled(self, enabled: bool) -> None:
+        self._scroll.setEnabled(enabled)
 
     def set_data(self, data: Table | None, inherited: Meanings | None = None) -> None:
         counts: dict[str, int] = {}

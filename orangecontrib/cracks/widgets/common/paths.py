@@ -1,11 +1,9 @@
 """Paths in settings: plain literals that follow a workflow when it moves with its files."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from AnyQt.QtWidgets import QFileDialog
 from Orange.widgets.widget import OWWidget
 
 
@@ -28,20 +26,3 @@ class SavedPath:
             with suppress(ValueError):  # on another drive
                 stored["relative"] = Path(os.path.relpath(self.value, base)).as_posix()
         setattr(self._widget, self._setting, stored)
-
-
-def add_weights_file_actions(
-    widget: OWWidget, file: SavedPath, changed: Callable[[], None]
-) -> None:
-    def use(path: str) -> None:
-        file.value = path
-        changed()
-
-    def choose() -> None:
-        kinds = "Weights (*.safetensors *.pth *.pt *.bin)"
-        if path := QFileDialog.getOpenFileName(widget, "Weights File", file.value, kinds)[0]:
-            use(path)
-
-    widget.weights_menu.addAction("Use a File…", choose)
-    widget.weights_menu.addAction("Use the Published Weights", lambda: use(""))
-    widget.weights_button.show()

@@ -1,0 +1,42 @@
+"""Flip 5 % of the labels: how many of as many top suspects are the flipped ones? Needs cleanlab."""
+
+import numpy as np
+from cleanlab.rank import get_label_quality_scores
+from clustering import sample
+from datasets import SURFACES, Images, parser
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.model_selection import cross_val_predict
+
+from orangecontrib.cracks.exploration.audit import audit
+from orangecontrib.cracks.exploration.embedding import CRACK_FOCUSED, embed, embedder_for
+
+SEEDS = 3
+
+
+def by_cleanlab(vectors, labels):
+    """Its recommended use: self-confidence from a tuned classifier's held-out probabilities."""
+    classifier = LogisticRegressionCV(Cs=[0.1, 1, 10], cv=3, scoring="neg_log_loss", max_iter=300)
+    chances = cross_val_predict(classifier, vectors, labels.astype(int), method="predict_proba")
+    return -get_label_quality_scores(labels.astype(int), chances)
+
+
+def main():
+    data = parser(__doc__).parse_args().data
+    for name in ("metu", *SURFACES):
+        images = Images(data, name)
+        rows = sample(images, CRACK_FOCUSED)
+        paths, groups = images.paths[rows], images.photographs[rows].tolist()
+        vectors, hits = embed(embedder_for(), paths).vectors, []
+        for seed in range(SEEDS):
+            flipped = np.random.default_rng(seed).permutation(len(rows)) < len(rows) // 20
+            labels = np.abs(images.truth[rows] - flipped)
+            rankings = audit(paths, vectors, labels, groups).suspicion, by_cleanlab(vectors, labels)
+            hits.append([flipped[np.argsort(-r)[: flipped.sum()]].mean() for r in rankings])
+        ours, theirs = np.mean(hits, axis=0)
+        print(
+            f"{name}: {len(rows)} tiles, Label Audit {ours:.1%}, cleanlab {theirs:.1%}", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

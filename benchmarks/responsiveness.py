@@ -1,0 +1,84 @@
+"""The longest freeze of each view with 20,000 images, while it loads and while it is used."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from AnyQt.QtCore import QEventLoop, QRectF, QTimer
+from AnyQt.QtWidgets import QApplication
+from datasets import parser
+from Orange.data import ContinuousVariable, Domain, Table
+
+from orangecontrib.cracks.adapters.tables import folder_table, with_metas
+from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.widgets.owclusterprofiler import OWClusterProfiler
+from orangecontrib.cracks.widgets.owimagemap import OWImageMap
+from orangecontrib.cracks.widgets.owlabelaudit import OWLabelAudit
+
+ROWS = 20_000
+
+
+def large_table(data):
+    """Real files, repeated as needed, with random embeddings: only their number matters here."""
+    rng = np.random.default_rng(0)
+    images = folder_table(find_images(Path(data, "sdnet2018")))
+    images = images[np.arange(ROWS) % len(images)]
+    features = [ContinuousVariable(f"n{i}") for i in range(2048)]
+    for feature in features:
+        feature.attributes["hidden"] = True
+    x = rng.random((ROWS, 2048)) + rng.random((30, 2048))[rng.integers(30, size=ROWS)]
+    domain = Domain(features, images.domain.class_var, images.domain.metas)
+    places = {ContinuousVariable(f"t-SNE-{axis}"): rng.normal(size=ROWS) for axis in "xy"}
+    return with_metas(Table.from_numpy(domain, x, images.Y, images.metas), places)
+
+
+def watch(title, widget, action):
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if not widget.isInvalidated() and len(ticks) > 60:
+            loop.quit()
+
+    timer = QTimer(interval=10, timeout=tick)
+    timer.start()
+    QTimer.singleShot(0, action)
+    loop.exec()
+    timer.stop()
+    gaps = np.diff(ticks)
+    print(
+        f"{widget.name}, {title}: {gaps.sum():.1f} s, longest freeze {gaps.max():.2f} s",
+        flush=True,
+    )
+
+
+def main():
+    table = large_table(parser(__doc__).parse_args().data)
+    uses = {
+        OWClusterProfiler: {
+            "select": lambda w: w.table.selectAll(),
+            "mark": lambda w: w.mark("cracked"),
+        },
+        OWLabelAudit: {
+            "scroll": lambda w: w.gallery.scrollToBottom(),
+            "drop": lambda w: w.decide("drop"),
+        },
+        OWImageMap: {
+            "zoom": lambda w: w.plot.view.scaleBy((0.3, 0.3)),
+            "select": lambda w: w.plot.select_area(QRectF(-1, -1, 3, 3)),
+        },
+    }
+    for kind, actions in uses.items():
+        widget = kind()
+        widget.show()
+        watch("load", widget, lambda: (widget.set_data(table), widget.handleNewSignals()))
+        for title, action in actions.items():
+            watch(title, widget, lambda: action(widget))
+        widget.onDeleteWidget()
+        widget.hide()
+
+
+if __name__ == "__main__":
+    application = QApplication(sys.argv[:1])
+    main()

@@ -1,0 +1,181 @@
+"""A table's clusters: their profiles, and the tables and model that the user's notes give."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.evaluation import Results
+
+from ..errors import CrackError
+from ..exploration.clustering import NO_CLUSTER, leaves_among
+from ..exploration.neighbours import Distance, Space, usable_rows
+from ..exploration.notes import JUNK, Note
+from ..exploration.profiles import Profile, Separation, profile, separation
+from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels
+from ..imaging.reading import hashes_of
+from ..progress import Progress, Step, part
+from . import tables
+from .cluster_models import ClusterDetector, ClusterModel, Placer
+from .embeddings import feature_domain, focus_of, vectors_of
+from .scores import evaluation_results, prediction_variable, score_variable
+
+CLUSTER = "Cluster"
+_MARKED = {CRACKED: 1.0, SOUND: 0.0}
+
+
+def cluster_column(domain: Domain) -> DiscreteVariable | None:
+    """The newest column that Orange's clustering widgets added."""
+    columns = (*domain.class_vars, *domain.metas)
+    return next(
+        (v for v in columns[::-1] if v.is_discrete and v.name.split(" (")[0] == CLUSTER), None
+    )
+
+
+def clusters_in(data: Table, variable: DiscreteVariable) -> tuple[np.ndarray, list[str]]:
+    """Each row's cluster, and the titles of those clusters that have rows."""
+    column = data.get_column(variable)
+    known = ~np.isnan(column)
+    if not known.any():
+        raise CrackError(f"The column '{variable.name}' is empty.")
+    clusters = np.full(len(data), NO_CLUSTER)
+    used, clusters[known] = np.unique(column[known], return_inverse=True)
+    return clusters, [variable.values[int(code)] for code in used]
+
+
+@dataclass(frozen=True)
+class Clustered:
+    data: Table
+    paths: list[str]
+    names: list[str]
+    clusters: np.ndarray
+    titles: list[str]
+    profiles: list[Profile]
+    truth: np.ndarray
+    meanings: Meanings
+    predicted: bool  # the labels are a detector's
+    unclear: str | None
+    separation: Separation | None
+    seen: int
+    placer: Placer | None
+
+
+def profile_clusters(
+    data: Table,
+    clusters: np.ndarray,
+    titles: list[str],
+    distance: Distance,
+    meanings: Meanings,
+    predicted: bool,
+    progress: Progress,
+) -> Clustered:
+    paths, vectors = tables.image_paths(data), vectors_of(data)
+    truth, unclear = np.full(len(data), np.nan), None
+    if predicted:
+        if (variable := prediction_variable(data.domain)) is None:
+            raise CrackError("The data has no predictions. Pass it through Crack Detector first.")
+        truth = 1 - data.get_column(variable)
+    else:
+        try:
+            truth = tables.truth(data, meanings)
+        except UnclearLabels as error:
+            unclear = str(error)
+    scored = score_variable(data.domain)
+    scores = data.get_column(scored) if scored else np.full(len(data), np.nan)
+    space, profiles = Space.of(vectors, distance), []
+    for cluster in range(len(titles)):
+        progress(Step(0.5 * cluster / len(titles), "Profiling clusters"))
+        profiles.append(profile(np.flatnonzero(clusters == cluster), vectors, space, truth, scores))
+
+    seen = np.zeros(len(data), bool)
+    if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
+        seen[:] = [digest in focus.seen for digest in hashes_of(paths, part(progress, 0.5, 1))]
+    figures = separation(clusters, np.where(seen, np.nan, truth), tables.photographs(data))
+    rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
+    placer = None
+    if len(rows) and vectors.shape[1] > 1:
+        placer = Placer(
+            feature_domain(data.domain), space, space.points(vectors, rows), clusters[rows]
+        )
+    return Clustered(
+        data,
+        paths,
+        tables.image_names(data),
+        clusters,
+        titles,
+        profiles,
+        truth,
+        meanings,
+        predicted,
+        unclear,
+        figures,
+        int(seen.sum()),
+        placer,
+    )
+
+
+@dataclass(frozen=True)
+class ClusterOutputs:
+    selected: Table | None
+    data: Table | None
+    clusters: Table
+    results: Results | None
+    model: Model | None
+
+
+def _summary(found: Clustered, names: list[str], marks: list[str | None]) -> Table:
+    titles = ("size", "share of cracks", "mean crack score")
+    x = np.array([(len(p.rows), p.crack_share, p.mean_score) for p in found.profiles])
+    table = Table.from_numpy(Domain([ContinuousVariable(title) for title in titles]), x)
+    table.name = "clusters"
+    columns = (
+        tables.categorical(CLUSTER, names),
+        tables.categorical("mark", marks, (CRACKED, SOUND, JUNK)),
+    )
+    return tables.with_metas(table, dict(columns))
+
+
+def cluster_outputs(
+    found: Clustered,
+    notes: Mapping[int, Note],
+    chosen: list[int],
+    predict_cluster: bool,
+    _progress: Progress,
+) -> ClusterOutputs:
+    said = [notes.get(cluster, {}) for cluster in range(len(found.titles))]
+    names = [note.get("name") or title for note, title in zip(said, found.titles, strict=True)]
+    marks = [note.get("mark") for note in said]
+
+    def by_row(values: object, otherwise: object) -> np.ndarray:
+        return np.append(values, otherwise)[found.clusters]  # type: ignore[arg-type]
+
+    variable, codes = tables.categorical(CLUSTER, names, list(dict.fromkeys(names)))
+    earlier = cluster_column(found.data.domain)
+    table = tables.with_metas(
+        found.data, {variable: by_row(codes, np.nan)}, [earlier] if earlier else []
+    )
+    marked = np.array([_MARKED.get(mark or "", np.nan) for mark in marks])
+    if found.predicted or not np.isnan(marked).all():
+        labels = by_row(marked, np.nan)
+        table = tables.with_truth(table, np.where(np.isnan(labels), found.truth, labels))
+    elif found.meanings:
+        table.attributes = {**table.attributes, tables.MEANINGS: dict(found.meanings)}
+    junk = by_row([mark == JUNK for mark in marks], False)
+    selected = np.isin(found.clusters, chosen)
+
+    results, model = None, None
+    if figures := found.separation:
+        results = evaluation_results(found.data[figures.rows], figures.cracked, figures.chances)
+    chances = np.where(np.isnan(marked), [p.crack_share for p in found.profiles], marked)
+    chances[np.isnan(chances) & (np.array(marks, object) == JUNK)] = 0
+    if found.placer and (predict_cluster or np.isnan(chances).any()):
+        model = ClusterModel(found.placer, variable, codes)
+    elif found.placer:
+        model = ClusterDetector(
+            found.placer, chances, tables.label_variable(found.data.domain), found.meanings
+        )
+    cleaned = (table[~junk] or None) if junk.any() else table
+    return ClusterOutputs(
+        table[selected] or None, cleaned, _summary(found, names, marks), results, model
+    )

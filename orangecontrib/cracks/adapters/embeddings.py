@@ -1,0 +1,89 @@
+"""Embedding columns that can compute themselves. Saved classifiers name these classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse
+from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data.util import SharedComputeValue, get_unique_names
+
+from ..detection.detector import Detector
+from ..exploration.embedding import Embedder, embed
+from ..imaging.reading import Skipped
+from ..progress import Progress, silent
+from . import tables
+from .models import refuse_skipped
+from .scores import score_variable, scored_table
+
+
+@dataclass(frozen=True)
+class Embedding:
+    embedder: Embedder
+
+    def __call__(self, data: Table) -> np.ndarray:
+        found = embed(self.embedder, tables.image_paths(data))
+        refuse_skipped(found.skipped)  # a classifier would impute them, and then guess
+        return found.vectors
+
+
+class EmbeddingColumn(SharedComputeValue):
+    def __init__(self, embedding: Embedding, index: int) -> None:
+        super().__init__(embedding)
+        self.index = index
+
+    def compute(self, _data: Table, vectors: np.ndarray) -> np.ndarray:
+        return vectors[:, self.index] if len(vectors) else np.empty(0)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, EmbeddingColumn)
+            and super().__eq__(other)
+            and self.index == other.index
+        )
+
+    def __hash__(self) -> int:
+        return hash((super().__hash__(), self.index))
+
+
+def embedded_table(
+    embedder: Embedder, data: Table, progress: Progress = silent
+) -> tuple[Table | None, list[Skipped]]:
+    """The readable rows with the embedding as their only features; others become metas."""
+    found = embed(embedder, tables.image_paths(data), progress)
+    if not len(found.rows):
+        return None, found.skipped
+    old = data.domain
+    moved = [v for v in old.attributes if not isinstance(v.compute_value, EmbeddingColumn)]
+    rest = data.transform(Domain([], old.class_vars, [*old.metas, *moved]))[found.rows]
+    if embedder.focus and found.scores is not None and not score_variable(old):
+        rest = scored_table(rest, embedder.focus, found.scores)
+    shared = Embedding(embedder)
+    names = get_unique_names(rest.domain, [f"n{i}" for i in range(found.vectors.shape[1])])
+    columns = [
+        ContinuousVariable(n, compute_value=EmbeddingColumn(shared, i)) for i, n in enumerate(names)
+    ]
+    for column in columns:
+        column.attributes["hidden"] = True
+    domain = Domain(columns, rest.domain.class_vars, rest.domain.metas)
+    x = found.vectors.astype(float)
+    table = Table.from_numpy(domain, x, rest.Y, rest.metas, rest.W, data.attributes, rest.ids)
+    table.name = data.name
+    return table, found.skipped
+
+
+def feature_domain(domain: Domain) -> Domain:
+    return Domain([variable for variable in domain.attributes if variable.is_continuous])
+
+
+def vectors_of(data: Table) -> np.ndarray:
+    """The numeric features, without a copy where that is all of them."""
+    numeric = [variable.is_continuous for variable in data.domain.attributes]
+    x = data.X.toarray() if scipy.sparse.issparse(data.X) else data.X
+    return x if all(numeric) else x[:, numeric]
+
+
+def focus_of(domain: Domain) -> Detector | None:
+    """The detector that focused this table's embedding, if one did."""
+    values = (variable.compute_value for variable in domain.attributes)
+    column = next((value for value in values if isinstance(value, EmbeddingColumn)), None)
+    return column.compute_shared.embedder.focus if column else None

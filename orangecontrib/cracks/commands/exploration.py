@@ -1,0 +1,115 @@
+"""`embed` and `cluster`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..detection.model_file import load_detector
+from ..errors import CrackError
+from ..exploration import embedding
+from ..exploration.audit import SUSPECT, audit
+from ..exploration.clustering import SAMPLE, Cut, ward
+from ..exploration.embedding import CRACK_FOCUSED, Embedder, Embeddings, embedder_for
+from ..exploration.neighbours import Distance
+from ..exploration.profiles import separation
+from ..files import replacing, write_csv
+from ..imaging.folders import ImageFolder, find_images, source_photographs
+from ..imaging.labels import CRACKED, SOUND, UnclearLabels
+from ..imaging.reading import describe_skipped
+from ..imaging.splits import balanced_sample
+from . import console
+
+
+def _embedded(options: Namespace, folder: ImageFolder) -> tuple[Embedder, Embeddings]:
+    if options.model and options.network != CRACK_FOCUSED:
+        raise CrackError("Only the crack-focused network uses --model.")
+    focus = load_detector(options.model) if options.model else None
+    embedder = embedder_for(options.network, focus, console.weights_file(options, allowed=True))
+    with console.progress_bar() as progress:
+        found = embedding.embed(embedder, folder.paths, progress, not options.no_cache)
+    if not len(found.rows):
+        raise CrackError(describe_skipped(found.skipped))
+    return embedder, found
+
+
+def embed(options: Namespace) -> int:
+    folder = find_images(options.folder)
+    console.check_output_file(options.output, [options.model, options.weights, *folder.paths])
+    _, found = _embedded(options, folder)
+    with replacing(options.output) as scratch, scratch.open("wb") as stream:
+        np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
+    print("Embedded {} images as {} values each.".format(*found.vectors.shape))
+    return console.finish(folder, found.skipped, options.output)
+
+
+def write_clusters(
+    folder: ImageFolder,
+    truth: np.ndarray,
+    embedder: Embedder,
+    found: Embeddings,
+    output: Path,
+    cut: Cut | None = None,
+    distance: Distance = "cosine",
+    use_cache: bool = True,
+) -> None:
+    folder, truth = folder.subset(found.rows), truth[found.rows]
+    with console.progress_bar() as progress:
+        tree = ward(found.vectors, distance, progress)
+    clusters = tree.cut(cut or Cut())
+    write_csv(
+        output / "clusters.csv", ("image", "cluster"), zip(folder.names, clusters + 1, strict=True)
+    )
+    how = "" if tree.exact else f", by way of a sample of {SAMPLE:,}"
+    print(f"Put {len(clusters)} images into {clusters.max() + 1} clusters{how}.")
+    (output / "suspects.csv").unlink(missing_ok=True)  # an earlier run's
+    if np.isnan(truth).all():
+        return
+
+    groups = source_photographs(folder.names)
+    known = embedder.focus.seen if embedder.focus else frozenset()
+    seen = np.array([digest in known for digest in found.hashes])
+    if seen.any():
+        print(f"The figures leave out {seen.sum()} images that the focusing detector has seen.")
+    if figures := separation(clusters, np.where(seen, np.nan, truth), groups):
+        for way, values in figures.figures().items():
+            print(f"{way}: ", end="")
+            console.print_figures(values)
+
+    with console.progress_bar() as progress:
+        checked = audit(folder.paths, found.vectors, truth, groups, progress, use_cache)
+    if checked.unjudged:
+        print(f"The labels were not checked. {checked.unjudged}", file=sys.stderr)
+        return
+    copies = checked.duplicates.groups
+    rows = (
+        (
+            folder.names[row],
+            checked.suspicion[row],
+            CRACKED if truth[row] else SOUND,
+            copies[row] + 1 or "",
+        )
+        for row in checked.ranked
+    )
+    write_csv(output / "suspects.csv", ("image", "suspicion", "label", "group_of_copies"), rows)
+    print(f"{(checked.suspicion > SUSPECT).sum()} labels are more likely wrong than right.")
+
+
+def cluster(options: Namespace) -> int:
+    folder = find_images(options.folder)
+    try:
+        truth = folder.truth(console.chosen_meanings(options, folder))
+    except UnclearLabels as error:
+        print(f"No labels are used. {error} {console.LABEL_HINT}", file=sys.stderr)
+        truth = np.full(len(folder.names), np.nan)
+    if options.balanced:
+        rows = balanced_sample(truth, options.balanced, abs(options.seed))
+        folder, truth = folder.subset(rows), truth[rows]
+    options.output.mkdir(parents=True, exist_ok=True)
+    embedder, found = _embedded(options, folder)
+    cut = Cut(options.clusters, None if options.height is None else options.height * 100)
+    write_clusters(
+        folder, truth, embedder, found, options.output, cut, options.distance, not options.no_cache
+    )
+    return console.finish(folder, found.skipped, options.output)

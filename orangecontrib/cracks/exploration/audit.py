@@ -1,0 +1,125 @@
+"""Ranking labels by how strongly the other images speak against them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import CrackError
+from ..files import PathLike
+from ..imaging.splits import folds_of, group_numbers
+from ..progress import Progress, Step, part, silent
+from .duplicates import Duplicates, find_duplicates
+from .neighbours import Space, blocks, joined_groups, nearest, usable_rows
+
+MOST_IMAGES = 100_000
+FEWEST_OF_A_CLASS = 3
+DIMENSIONS = 128
+NEIGHBOURS = 15
+NEIGHBOURS_SAY = 0.25
+REGULARISATION = 1.0
+SUSPECT = 0.5
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`suspicion` runs from 0 to 1, and is NaN for an image that cannot be judged."""
+
+    suspicion: np.ndarray
+    neighbours: dict[int, list[int]]
+    duplicates: Duplicates
+    conflicting: np.ndarray  # has a copy with the other label
+    unjudged: str | None  # why no label could be judged
+
+    @property
+    def ranked(self) -> np.ndarray:
+        order = np.argsort(-self.suspicion, kind="stable")
+        return order[~np.isnan(self.suspicion[order])]
+
+
+def _reduced(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The main directions of the unit vectors, scaled to a total variance of one."""
+    from sklearn.utils.extmath import randomized_svd
+
+    space = Space.of(vectors)
+    sample = space.points(vectors, np.random.default_rng(0).permutation(rows)[:3000])
+    centre = sample.mean(0)
+    axes = randomized_svd(sample - centre, min(DIMENSIONS, *sample.shape), random_state=0)[2]
+    points = np.vstack(
+        [(space.points(vectors, rows[s]) - centre) @ axes.T for s in blocks(len(rows))]
+    )
+    return points / max(np.sqrt(points.var(0).sum()), 1e-9)
+
+
+def _chances(
+    points: np.ndarray, cracked: np.ndarray, folds: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """Each image's chance of a crack, by a classifier that never saw its fold."""
+    from sklearn.linear_model import LogisticRegression
+
+    chances = np.empty(len(points))
+    for fold in np.unique(folds):
+        progress(Step(fold / (folds.max() + 1), "Checking labels"))
+        x, y = points[folds != fold], cracked[folds != fold]
+        if y.all() or not y.any():
+            chances[folds == fold] = 0.5  # nothing to learn from
+            continue
+        classifier = LogisticRegression(C=REGULARISATION, max_iter=300).fit(x, y)
+        chances[folds == fold] = classifier.predict_proba(points[folds == fold])[:, 1]
+    return chances
+
+
+def suspicion_of(
+    vectors: np.ndarray,
+    rows: np.ndarray,
+    cracked: np.ndarray,
+    kin: np.ndarray,
+    progress: Progress = silent,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For `rows`, the suspicion and the nearest others. Images of a `kin` never judge their own."""
+    points = _reduced(vectors, rows)
+    chances = _chances(points, cracked, folds_of(kin, cracked), part(progress, 0, 0.4))
+    strangers = len(rows) - np.bincount(kin).max()
+    count = max(1, min(NEIGHBOURS, strangers, len(rows) // 4))
+    near = nearest(points, points, count, part(progress, 0.4, 1), apart=kin)
+    chances += NEIGHBOURS_SAY * (cracked[near].mean(1) - chances)
+    return np.where(cracked, 1 - chances, chances), rows[near]
+
+
+def _kin(photographs: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Tiles of one photograph, and copies of one picture, tend to share a mistake."""
+    count, photographs = len(copies), np.unique(photographs, return_inverse=True)[1]
+    if np.bincount(photographs).max() > count / 3:  # too few photographs to judge each other
+        photographs = np.arange(count)
+    copied = copies >= 0
+    pairs = np.column_stack([photographs[copied], count + copies[copied]])
+    return joined_groups(count + copies.max() + 1, pairs)[photographs]
+
+
+def audit(
+    paths: Sequence[PathLike],
+    vectors: np.ndarray,
+    truth: np.ndarray,
+    groups: Sequence[str | None] | None = None,
+    progress: Progress = silent,
+    use_cache: bool = True,
+) -> Audit:
+    if len(paths) > MOST_IMAGES:
+        raise CrackError(f"An audit takes at most {MOST_IMAGES:,} images. Take a part at a time.")
+    duplicates = find_duplicates(paths, part(progress, 0, 0.7), use_cache)
+    copies = duplicates.groups
+    conflicting = (
+        (copies >= 0) & np.isin(copies, copies[truth == 0]) & np.isin(copies, copies[truth == 1])
+    )
+    suspicion = np.full(len(paths), np.nan)
+    if vectors.shape[1] < 2:
+        return Audit(suspicion, {}, duplicates, conflicting, "Connect Crack Embedder's embeddings.")
+    rows = np.intersect1d(usable_rows(vectors), np.flatnonzero(~np.isnan(truth)))
+    cracked = truth[rows] == 1
+    if min(cracked.sum(), (~cracked).sum()) < FEWEST_OF_A_CLASS:
+        reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many sound images."
+        return Audit(suspicion, {}, duplicates, conflicting, reason)
+    kin = _kin(group_numbers([groups[row] if groups else None for row in rows]), copies[rows])
+    suspicion[rows], near = suspicion_of(vectors, rows, cracked, kin, part(progress, 0.7, 1))
+    neighbours = dict(zip(rows.tolist(), near.tolist(), strict=True))
+    return Audit(suspicion, neighbours, duplicates, conflicting, None)

@@ -1,0 +1,131 @@
+"""From images to vectors, on this computer. Torch is loaded only if the cache lacks one."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+
+from ..detection.detector import Detector
+from ..detection.model_file import from_bytes
+from ..errors import CrackError
+from ..files import PathLike
+from ..imaging.reading import Skipped, resize
+from ..networks import weights
+from ..networks.cache import Compute, collect, compute_each
+from ..networks.catalog import WHOLE_IMAGE_NETWORKS, Backbone
+from ..progress import Progress, silent
+from .neighbours import unit_rows
+
+CRACK_FOCUSED = "crack-focused"
+NETWORKS = {
+    CRACK_FOCUSED: "Crack-focused",
+    **{name: backbone.title for name, (backbone, _) in WHOLE_IMAGE_NETWORKS.items()},
+}
+FOCUS_CELLS = 8
+SCORE_WEIGHT = 1.5  # of the crack score, against 1 for all the features together
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """A fixed function of one image. Saved classifiers hold one, so its fields must stay."""
+
+    name: str
+    backbone: Backbone
+    side: int = 0
+    focus: Detector | None = None
+    cells: int = FOCUS_CELLS
+    score_weight: float = SCORE_WEIGHT
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """One vector for each of `rows`, the places of the files that could be read."""
+
+    rows: np.ndarray
+    vectors: np.ndarray
+    scores: np.ndarray | None  # the focus detector's, which come free
+    hashes: list[str]
+    skipped: list[Skipped]
+
+
+@functools.cache
+def shipped_focus() -> Detector:
+    return from_bytes(files(__package__).joinpath("focus.fcdd").read_bytes())
+
+
+def embedder_for(
+    network: str = CRACK_FOCUSED,
+    focus: Detector | None = None,
+    weights_file: PathLike | None = None,
+) -> Embedder:
+    if network not in NETWORKS:
+        raise CrackError(f"There is no network '{network}'. Choose one of {', '.join(NETWORKS)}.")
+    if network == CRACK_FOCUSED:
+        if weights_file:
+            raise CrackError("Crack-focused uses its detector's weights, not a file of others.")
+        focus = focus or shipped_focus()
+        return Embedder(network, focus.backbone, focus=focus)
+    backbone, side = WHOLE_IMAGE_NETWORKS[network]
+    return Embedder(
+        network, weights.with_file(backbone, weights_file) if weights_file else backbone, side
+    )
+
+
+def _whole_image(embedder: Embedder, loading: Progress) -> Compute:
+    from ..networks.running import frozen_network
+
+    network, side = frozen_network(embedder.backbone, loading), embedder.side
+    return lambda image, _: network(resize(image, side, side)[None]).float().cpu().numpy().ravel()
+
+
+def _hottest_cells(focus: Detector, cells: int, loading: Progress) -> Compute:
+    """Gives the mean features of the hottest cells, followed by the image's score."""
+    from ..detection.mapping import Mapper
+
+    mapper = Mapper(focus, loading)
+
+    def compute(image: np.ndarray, progress: Progress) -> np.ndarray:
+        best: list[tuple[float, np.ndarray]] = []
+
+        def watch(features: np.ndarray, heat: np.ndarray) -> None:
+            places = zip(*np.unravel_index(heat.argsort(None)[-cells:], heat.shape), strict=True)
+            best.extend((heat[y, x], features[:, y, x].copy()) for y, x in places)
+            best[:] = sorted(best, key=lambda cell: cell[0])[-cells:]
+
+        score = focus.pooling(mapper(image, progress, watch))
+        return np.append(np.mean([features for _, features in best], axis=0), score)
+
+    return compute
+
+
+def _focused(
+    embedder: Embedder, focus: Detector, pooled: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    # The score is an angle, because the cosine distance is blind to a vector's length.
+    angle = np.pi * focus.probability(scores)
+    dial = embedder.score_weight * np.column_stack([-np.cos(angle), np.sin(angle)])
+    return np.hstack([unit_rows(pooled), dial], dtype=np.float32)
+
+
+def embed(
+    embedder: Embedder,
+    paths: Sequence[PathLike],
+    progress: Progress = silent,
+    use_cache: bool = True,
+) -> Embeddings:
+    if focus := embedder.focus:
+        identity = repr((focus.map_identity, focus.pooling, embedder.cells))
+        prepare = functools.partial(_hottest_cells, focus, embedder.cells)
+    else:
+        identity = repr((embedder.backbone.identity, embedder.side))
+        prepare = functools.partial(_whole_image, embedder)
+    found = collect(
+        compute_each(paths, identity, prepare, "Embedding", progress, use_cache), len(paths)
+    )
+    vectors, scores = found.values, None
+    if focus and len(vectors):
+        scores = vectors[:, -1].astype(float)
+        vectors = _focused(embedder, focus, vectors[:, :-1], scores)
+    return Embeddings(found.rows, vectors, scores, found.hashes, found.skipped)

@@ -1,0 +1,47 @@
+"""Says where a network's weights will come from, and lets the user supply a file."""
+
+import os
+from collections.abc import Callable
+
+from AnyQt.QtWidgets import QFileDialog
+from Orange.widgets import gui
+
+from ...networks.catalog import WEIGHTS, Backbone
+from ...networks.weights import find
+from .base import CrackWidget, text_label
+from .paths import SavedPath
+
+KINDS = "Weights (*.safetensors *.pth *.pt *.bin)"
+
+
+class WeightsBox:
+    """Keeps its file in the widget's setting `weights_file`."""
+
+    def __init__(self, widget: CrackWidget, changed: Callable[[], None]) -> None:
+        self._widget, self._changed = widget, changed
+        self.file = SavedPath(widget, "weights_file")
+        box = gui.vBox(widget.controlArea, "Pretrained weights")
+        self.note = text_label(box)
+        box.layout().addWidget(widget.weights_button)
+        self._file_action = widget.weights_menu.addAction("Use a File…", self._choose)
+        widget.weights_menu.addAction("Use the Published Weights", lambda: self.use(""))
+        widget.weights_button.show()
+
+    def _choose(self) -> None:
+        if path := QFileDialog.getOpenFileName(self._widget, "Weights", self.file.value, KINDS)[0]:
+            self.use(path)
+
+    def use(self, path: str) -> None:
+        self.file.value = path
+        self._changed()
+
+    def describe(self, backbone: Backbone, takes_file: bool = True) -> None:
+        self._file_action.setEnabled(takes_file)
+        weights = WEIGHTS.get(backbone.weights)
+        if self.file.value:
+            text = f"From {os.path.basename(self.file.value)}."
+        elif weights is None or backbone.tensors or find(weights):
+            text = f"{backbone.pretraining}.\nOn this computer."
+        else:
+            text = f"{backbone.pretraining}.\n{weights.megabytes} MB to download on first use."
+        self.note.setText(text)

@@ -1,0 +1,299 @@
+"""Cluster Profiler: what is in each cluster; naming, marking and cleaning."""
+
+import copy
+import html
+from functools import partial
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QFormLayout, QLabel, QSplitter
+from Orange.base import Model
+from Orange.data import Table
+from Orange.evaluation import Results
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..adapters.clusters import (
+    Clustered,
+    ClusterOutputs,
+    cluster_column,
+    cluster_outputs,
+    clusters_in,
+    profile_clusters,
+)
+from ..adapters.embeddings import vectors_of
+from ..errors import CrackError
+from ..exploration.clustering import SAMPLE, Cut, Tree, ward
+from ..exploration.notes import Note, blank_note, match_notes
+from ..imaging.labels import CRACKED, SOUND
+from ..progress import Progress, part
+from .common.base import CrackWidget, figure_texts, text_label
+from .common.choices import choice_combo, column_combo, offer
+from .common.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
+from .common.gallery import Gallery, label_card
+from .common.label_box import LabelBox
+
+AUTOMATIC, HERE = "(automatic)", "(cluster here)"
+CUTS = {"top": "Top N:", "height": "Height, %:"}
+DISTANCES = {"cosine": "Cosine", "euclidean": "Euclidean"}
+SOURCES = {"target": "The data's target", "prediction": "The detector's predictions"}
+MODELS = {"condition": "Cracked or sound", "cluster": "The cluster"}
+
+
+class OWClusterProfiler(CrackWidget):
+    name = "Cluster Profiler"
+    description = "See what is in each cluster of images; name it, label it, or drop it as junk."
+    icon = "icons/ClusterProfiler.svg"
+    priority = 120
+    keywords = "cluster profiler, ward, crack, severity, junk, label"
+    opening_size = (1150, 690)
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        selected = Output("Selected Data", Table, default=True)
+        data = Output("Data", Table)
+        clusters = Output("Clusters", Table)
+        results = Output("Evaluation Results", Results)
+        model = Output("Model", Model, dynamic=False)
+
+    class Warning(CrackWidget.Warning):
+        unclear = Msg("The labels are not used. {}")
+        unclustered = Msg("{} images are in no cluster.")
+
+    class Information(CrackWidget.Information):
+        sampled = Msg(
+            f"A sample of {SAMPLE:,} was clustered; the other images joined their nearest."
+        )
+        seen = Msg("{} images that the focusing detector has seen are left out of the figures.")
+        unmatched = Msg(
+            "{} names or marks were for other clusters than these, and are not applied."
+        )
+
+    column = Setting(AUTOMATIC, schema_only=True)
+    cut = Setting("top")
+    top_n = Setting(20)
+    height_percent = Setting(5.0)
+    distance = Setting("cosine")
+    label_source = Setting("target", schema_only=True)
+    model_predicts = Setting("condition")
+    auto_commit = Setting(True)
+    meanings = Setting({}, schema_only=True)
+    saved_notes = Setting([], schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.found: Clustered | None = None
+        self.notes: dict[int, Note] = {}
+        self._trees: dict[str, Tree] = {}
+
+        form = QFormLayout()
+        gui.widgetBox(self.controlArea, "Clusters", orientation=form)
+        self.column_combo = column_combo(self._use_column)
+        self.cut_combo = choice_combo(self, "cut", CUTS, self.refresh)
+        amount = gui.hBox(None)
+        gui.spin(amount, self, "top_n", 1, 5000, callback=self.refresh)
+        gui.doubleSpin(amount, self, "height_percent", 0, 100, 1, decimals=1, callback=self.refresh)
+        form.addRow("Column:", self.column_combo)
+        form.addRow(self.cut_combo, amount)
+        form.addRow("Distance:", choice_combo(self, "distance", DISTANCES, self.refresh))
+        self.model_combo = choice_combo(self, "model_predicts", MODELS, self.commit.deferred)
+        form.addRow("Model tells:", self.model_combo)
+        self.labels = LabelBox(self.controlArea, self.meanings, self.refresh, "None.")
+        self.source_combo = choice_combo(self, "label_source", SOURCES, self.refresh)
+        self.labels.box.layout().insertWidget(0, self.source_combo)
+        self.figures = QLabel(textFormat=Qt.RichText)
+        gui.vBox(self.controlArea, "Cracked against sound").layout().addWidget(self.figures)
+        gui.rubber(self.controlArea)
+        gui.auto_send(self.buttonsArea, self, "auto_commit")
+
+        row = gui.hBox(self.mainArea)
+        gui.widgetLabel(row, "Mark:")
+        for mark, title in (*((m, t) for m, (t, _) in MARKS.items()), (None, "none")):
+            gui.toolButton(row, self, title.title(), lambda *_, m=mark: self.mark(m))
+        gui.rubber(row)
+        self.majority_button = gui.toolButton(row, self, "Rest by Majority", self.mark_by_majority)
+        self.majority_button.setToolTip(
+            "Mark each unmarked cluster as most of its images are labelled."
+        )
+        self.table, self.gallery = ClusterTable(self), Gallery(self, 80)
+        self.table.selection_changed.connect(self._selected)
+        self.table.clusters.renamed.connect(
+            lambda cluster, name: self._note({cluster: name}, "name")
+        )
+        self.gallery.setSelectionMode(Gallery.NoSelection)
+        self.gallery.setMinimumHeight(115)
+        below = gui.vBox(None)
+        text_label(
+            below, "The selected clusters, from typical to odd. Double-click a name to change it."
+        )
+        below.layout().addWidget(self.gallery)
+        splitter = QSplitter(Qt.Vertical)
+        splitter.addWidget(self.table)
+        splitter.addWidget(below)
+        splitter.setSizes([430, 150])
+        self.mainArea.layout().addWidget(splitter, 1)
+        self.set_data(None)
+        self.refresh()
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data, self._trees = data or None, {}
+        self.labels.set_data(self.data)
+        columns = (*data.domain.metas, *data.domain.variables) if data else ()
+        offer(
+            self.column_combo,
+            [AUTOMATIC, HERE, *(v.name for v in columns if v.is_discrete)],
+            self.column,
+        )
+
+    def _use_column(self, name: str) -> None:
+        self.column = name
+        self.refresh()
+
+    def reset(self) -> None:
+        self._show(None)
+
+    def refresh(self) -> None:
+        self.begin()
+        data, variable, trees, distance = self.data, None, self._trees, self.distance
+        if data is not None and self.column == AUTOMATIC:
+            variable = cluster_column(data.domain)
+        elif data is not None and self.column != HERE:
+            if self.column not in data.domain or not data.domain[self.column].is_discrete:
+                self.Error.failed(f"The data has no categorical column '{self.column}'.")
+                return
+            variable = data.domain[self.column]
+        self.cut_combo.setEnabled(variable is None)
+        self.labels.set_enabled(self.label_source == "target")
+        for spin, kind in ((self.controls.top_n, "top"), (self.controls.height_percent, "height")):
+            spin.setHidden(self.cut != kind)
+            spin.setEnabled(variable is None)
+        if data is None:
+            return
+        cut = Cut(self.top_n, self.height_percent if self.cut == "height" else None)
+        meanings, predicted = self.labels.meanings, self.label_source == "prediction"
+
+        def job(progress: Progress) -> Clustered:
+            if variable is not None:
+                clusters, titles = clusters_in(data, variable)
+            else:
+                if (vectors := vectors_of(data)).shape[1] < 2:
+                    raise CrackError(
+                        "The data has no embeddings or clusters. Connect Crack Embedder."
+                    )
+                if distance not in trees:  # another cut of the same tree costs nothing
+                    trees[distance] = ward(vectors, distance, part(progress, 0, 0.85))
+                clusters = trees[distance].cut(cut)
+                titles = [f"C{number + 1}" for number in range(clusters.max() + 1)]
+            return profile_clusters(
+                data, clusters, titles, distance, meanings, predicted, part(progress, 0.85, 1)
+            )
+
+        self.run(job, self._show)
+
+    def _show(self, found: Clustered | None) -> None:
+        self.found = found
+        self.notes = match_notes(self.saved_notes, found.names, found.clusters) if found else {}
+        self.table.show_clusters(found, self.notes)
+        self.gallery.use_plain_thumbnails()
+        self.figures.setText(self._figures_html())
+        self.majority_button.setEnabled(found is not None and not np.isnan(found.truth).all())
+        self._fill_gallery()
+        if found is None:
+            self._send(None)
+            return
+        applied = {id(note) for note in self.notes.values()}
+        unmatched = sum(
+            id(n) not in applied for n in self.saved_notes if n.get("name") or n.get("mark")
+        )
+        loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
+        self.Warning.unclear(found.unclear, shown=bool(found.unclear))
+        self.Warning.unclustered(loose, shown=loose > 0)
+        self.Information.seen(found.seen, shown=found.seen > 0)
+        self.Information.unmatched(unmatched, shown=unmatched > 0)
+        self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
+        self.commit.now()
+
+    def _figures_html(self) -> str:
+        if self.found is None or self.found.separation is None:
+            return "Needs images of both kinds."
+        paper, validated = map(figure_texts, self.found.separation.figures().values())
+        line = '<tr><td>{}</td><td align="right">{}</td><td align="right">{}</td></tr>'
+        rows = [
+            ("", "<b>Paper</b>", "<b>&nbsp; Cross-val.</b>"),
+            *((n, paper[n], validated[n]) for n in paper),
+        ]
+        return f'<table cellspacing="3">{"".join(line.format(*row) for row in rows)}</table>'
+
+    def _fill_gallery(self) -> None:
+        if (found := self.found) is None:
+            self.gallery.show_rows([])
+            return
+        rows = [
+            row for c in self.table.selected_clusters() for row in found.profiles[c].rows.tolist()
+        ]
+        self.gallery.show_rows(rows, lambda row: label_card(found.paths[row], found.truth[row]))
+
+    def _note(self, values: dict[int, object], field: str) -> None:
+        if self.found is None:
+            return
+        for cluster, value in values.items():
+            if cluster not in self.notes:
+                self.notes[cluster] = blank_note(
+                    self.found.names, self.found.profiles[cluster].rows
+                )
+                self.saved_notes.append(self.notes[cluster])
+            self.notes[cluster][field] = value
+        # Notes on other clusterings are kept, in case the user goes back to one.
+        self.saved_notes = [
+            n for n in self.saved_notes if any(map(n.get, ("name", "mark", "selected")))
+        ]
+        kept = set(map(id, self.saved_notes))
+        for cluster in [c for c, note in self.notes.items() if id(note) not in kept]:
+            del self.notes[cluster]
+        self.table.viewport().update()
+        self.commit.deferred()
+
+    def _selected(self) -> None:
+        for note in self.saved_notes:
+            note.pop("selected", None)
+        self._fill_gallery()
+        self._note(dict.fromkeys(self.table.selected_clusters(), True), "selected")
+
+    def mark(self, mark: str | None) -> None:
+        self._note(dict.fromkeys(self.table.selected_clusters(), mark), "mark")
+
+    def mark_by_majority(self) -> None:
+        shares = enumerate(
+            profile.crack_share for profile in (self.found.profiles if self.found else [])
+        )
+        open_ones = ((c, s) for c, s in shares if s == s and not self.notes.get(c, {}).get("mark"))
+        self._note({c: CRACKED if share >= 0.5 else SOUND for c, share in open_ones}, "mark")
+
+    @gui.deferred
+    def commit(self) -> None:
+        if self.found is not None:
+            wishes = (
+                copy.deepcopy(self.notes),
+                self.table.selected_clusters(),
+                self.model_predicts == "cluster",
+            )
+            self.run(partial(cluster_outputs, self.found, *wishes), self._send)
+
+    def _send(self, outputs: ClusterOutputs | None) -> None:
+        for name in ("selected", "data", "clusters", "results", "model"):
+            getattr(self.Outputs, name).send(outputs and getattr(outputs, name))
+
+    def send_report(self) -> None:
+        if self.found is None:
+            return
+        model = self.table.clusters
+        self.report_raw("Cracked against sound", self._figures_html())
+        rows = [
+            [html.escape(model.text(c, column)) for column in range(TYPICAL)] for c in model.order
+        ]
+        self.report_table("Clusters", [COLUMNS[:TYPICAL], *rows], header_rows=1)
