@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.cracks.cli import main
+from orangecontrib.cracks.commands.canvas import copy_of_first_tutorial
 from orangecontrib.cracks.detection.model_file import load_detector, save_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.reading import read_image
@@ -87,6 +88,15 @@ def test_an_input_is_never_written_over(model, capsys):
     assert run("calibrate", model, folder("calibration").root, "-o", model) == 1
     assert "is an input" in capsys.readouterr().err
     assert load_detector(model) == detector()
+
+
+def test_canvas_never_opens_over_saved_work(tmp_path, monkeypatch):
+    monkeypatch.setenv("ORANGE_CRACKS_DATA", str(tmp_path))
+    first = copy_of_first_tutorial()
+    assert copy_of_first_tutorial() == first
+    first.write_text("my work")
+    assert "Train a Crack Detector" in copy_of_first_tutorial().read_text()
+    assert first.read_text() == "my work"
 
 
 def test_weights_fetch_fills_a_folder(tmp_path):

@@ -5,8 +5,24 @@ import os
 import sys
 from argparse import Namespace
 from importlib.resources import files
+from itertools import chain, count
+from pathlib import Path
 
 from ..errors import CrackError
+from ..files import data_folder, replacing
+
+
+def copy_of_first_tutorial() -> Path:
+    """Saving must change neither the installed tutorial nor work saved from it earlier."""
+    shipped = files("orangecontrib.cracks.tutorials").iterdir()
+    first = min(Path(str(file)) for file in shipped if file.name.endswith(".ows"))
+    content = first.read_bytes()
+    names = chain([first.name], (f"{first.stem} ({number}).ows" for number in count(2)))
+    paths = (data_folder() / "workflows" / name for name in names)
+    path = next(p for p in paths if not p.exists() or p.read_bytes() == content)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return path
 
 
 def canvas(_options: Namespace) -> int:
@@ -18,6 +34,4 @@ def canvas(_options: Namespace) -> int:
         raise CrackError("There is no display. Try: orange-cracks demo -o demo")
     from Orange.canvas.__main__ import main
 
-    tutorials = files("orangecontrib.cracks.tutorials").iterdir()
-    first = min(str(file) for file in tutorials if file.name.endswith(".ows"))
-    return main(["orange-canvas", "--no-welcome", first]) or 0
+    return main(["orange-canvas", "--no-welcome", str(copy_of_first_tutorial())]) or 0
