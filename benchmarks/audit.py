@@ -5,7 +5,7 @@ from cleanlab.rank import get_label_quality_scores
 from clustering import sample
 from datasets import SURFACES, Images, parser
 from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from orangecontrib.cracks.exploration.audit import audit
 from orangecontrib.cracks.exploration.embedding import CRACK_FOCUSED, embed, embedder_for
@@ -16,7 +16,11 @@ SEEDS = 3
 def by_cleanlab(vectors, labels):
     """Its recommended use: self-confidence from a tuned classifier's held-out probabilities."""
     classifier = LogisticRegressionCV(Cs=[0.1, 1, 10], cv=3, scoring="neg_log_loss", max_iter=300)
-    chances = cross_val_predict(classifier, vectors, labels.astype(int), method="predict_proba")
+    # Unshuffled folds would follow the files' order, which gives the flips away.
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    chances = cross_val_predict(
+        classifier, vectors, labels.astype(int), cv=folds, method="predict_proba"
+    )
     return -get_label_quality_scores(labels.astype(int), chances)
 
 
@@ -25,12 +29,12 @@ def main():
     for name in ("metu", *SURFACES):
         images = Images(data, name)
         rows = sample(images, CRACK_FOCUSED)
-        paths, groups = images.paths[rows], images.photographs[rows].tolist()
+        paths = images.paths[rows]
         vectors, hits = embed(embedder_for(), paths).vectors, []
         for seed in range(SEEDS):
             flipped = np.random.default_rng(seed).permutation(len(rows)) < len(rows) // 20
             labels = np.abs(images.truth[rows] - flipped)
-            rankings = audit(paths, vectors, labels, groups).suspicion, by_cleanlab(vectors, labels)
+            rankings = audit(paths, vectors, labels).suspicion, by_cleanlab(vectors, labels)
             hits.append([flipped[np.argsort(-r)[: flipped.sum()]].mean() for r in rankings])
         ours, theirs = np.mean(hits, axis=0)
         print(

@@ -36,9 +36,7 @@ def run(images, name, recipe, cracks, options):
     parts = split(images.paths.tolist(), images.truth, images.photographs.tolist(), plan)
     training, calibration = parts == TRAINING, parts == CALIBRATION
     test = (parts == TEST) & (images.tuning == options.tuning)
-    truth = images.truth.copy()
-    hidden = np.flatnonzero(training & (truth == 1))[: options.unnoticed]
-    truth[hidden] = 0
+    truth = images.truth
     groups = images.photographs[training].tolist()
     first = train(images.paths[training], truth[training], groups, recipe).detector
     scores = score(first, images.paths[calibration], use_cache=False)
@@ -69,7 +67,6 @@ def main():
     arguments.add_argument("--recipe", default="default", choices=list(RECIPES))
     arguments.add_argument("--cracks", nargs="+", type=int, default=[0, 22])
     arguments.add_argument("--splits", type=int, default=5)
-    arguments.add_argument("--unnoticed", type=int, default=0, help="label so many cracks sound")
     arguments.add_argument("--tuning", action="store_true", help="test on the tuning photographs")
     options = arguments.parse_args()
     share_features()

@@ -5,7 +5,7 @@ import numpy as np
 from orangecontrib.cracks.exploration.audit import audit
 from orangecontrib.cracks.exploration.duplicates import find_duplicates
 from orangecontrib.cracks.exploration.embedding import embed, embedder_for
-from orangecontrib.cracks.imaging.folders import find_images, source_photographs
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import read_image, resize
 from orangecontrib.cracks.imaging.samples import WRONG_LABELS, sample_folder
 
@@ -52,7 +52,7 @@ def test_copies_among_real_tiles(tmp_path):
 def test_the_samples_wrong_labels_come_first():
     images = find_images(sample_folder())
     vectors = embed(embedder_for(), images.paths).vectors
-    found = audit(images.paths, vectors, images.truth(), source_photographs(images.names))
+    found = audit(images.paths, vectors, images.truth())
     first = {images.names[row].split("/")[-1].removesuffix(".jpg") for row in found.ranked[:8]}
     assert first >= set(WRONG_LABELS)
 

@@ -55,7 +55,7 @@ class Audited:
 
 def audit_table(data: Table, meanings: Meanings, progress: Progress) -> Audited:
     paths, truth = tables.image_paths(data), tables.truth(data, meanings)
-    found = audit(paths, vectors_of(data), truth, tables.photographs(data), progress)
+    found = audit(paths, vectors_of(data), truth, progress)
     return Audited(data, paths, tables.image_names(data), truth, meanings, found)
 
 

@@ -78,7 +78,7 @@ def write_clusters(
             console.print_figures(values)
 
     with console.progress_bar() as progress:
-        checked = audit(folder.paths, found.vectors, truth, groups, progress, use_cache)
+        checked = audit(folder.paths, found.vectors, truth, progress, use_cache)
     if checked.unjudged:
         print(f"The labels were not checked. {checked.unjudged}", file=sys.stderr)
         return

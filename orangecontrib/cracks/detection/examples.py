@@ -43,11 +43,10 @@ def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> P
     drawn = np.arange(count) >= round(count * (1 - recipe.anomalous_share))
     if recipe.examples is None:  # as in the paper: any half, turned or not
         drawn = rng.permutation(drawn)
-    # Many real cracks need no copies, and must not swamp the time and memory.
-    real = min(cracked * recipe.crack_copies, max(recipe.most_tiles // 2, cracked))
-    real_which, real_ways = copies(
-        cracked, real if recipe.examples else cracked * recipe.crack_copies
-    )
+    real = cracked * recipe.crack_copies
+    if recipe.examples:  # many real cracks need no copies, and must not swamp time and memory
+        real = min(real, max(recipe.most_tiles // 2, cracked))
+    real_which, real_ways = copies(cracked, real)
     kinds = np.r_[np.where(drawn, DRAWN, SOUND), np.full(len(real_which), REAL)]
     return Plan(kinds, np.r_[which, sound + real_which], np.r_[ways, real_ways])
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..errors import CrackError
 from ..files import PathLike
-from ..imaging.splits import folds_of, group_numbers
+from ..imaging.splits import folds_of
 from ..progress import Progress, Step, part, silent
 from .duplicates import Duplicates, find_duplicates
-from .neighbours import Space, blocks, joined_groups, nearest, usable_rows
+from .neighbours import Space, blocks, nearest, usable_rows
 
 MOST_IMAGES = 100_000
 FEWEST_OF_A_CLASS = 3
@@ -86,21 +86,10 @@ def suspicion_of(
     return np.where(cracked, 1 - chances, chances), rows[near]
 
 
-def _kin(photographs: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """Tiles of one photograph, and copies of one picture, tend to share a mistake."""
-    count, photographs = len(copies), np.unique(photographs, return_inverse=True)[1]
-    if np.bincount(photographs).max() > count / 3:  # too few photographs to judge each other
-        photographs = np.arange(count)
-    copied = copies >= 0
-    pairs = np.column_stack([photographs[copied], count + copies[copied]])
-    return joined_groups(count + copies.max() + 1, pairs)[photographs]
-
-
 def audit(
     paths: Sequence[PathLike],
     vectors: np.ndarray,
     truth: np.ndarray,
-    groups: Sequence[str | None] | None = None,
     progress: Progress = silent,
     use_cache: bool = True,
 ) -> Audit:
@@ -119,7 +108,8 @@ def audit(
     if min(cracked.sum(), (~cracked).sum()) < FEWEST_OF_A_CLASS:
         reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many sound images."
         return Audit(suspicion, {}, duplicates, conflicting, reason)
-    kin = _kin(group_numbers([groups[row] if groups else None for row in rows]), copies[rows])
+    # Copies tend to share a mistake. Other tiles of a photograph are the best witnesses.
+    kin = np.where(copies[rows] < 0, len(paths) + rows, copies[rows])
     suspicion[rows], near = suspicion_of(vectors, rows, cracked, kin, part(progress, 0.7, 1))
     neighbours = dict(zip(rows.tolist(), near.tolist(), strict=True))
     return Audit(suspicion, neighbours, duplicates, conflicting, None)

@@ -62,6 +62,31 @@ def _fold_batch_norms(network: nn.Module) -> None:
                 setattr(parent, second, nn.Identity())
 
 
+class _PackedConvolution(nn.Module):
+    """Lays its weights out for oneDNN once; nn.Conv2d does so again for every image."""
+
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self._weight, self._bias = conv.weight.data, conv.bias
+        self._geometry = conv.padding, conv.stride, conv.dilation, conv.groups
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        kernels, weight = torch.ops.mkldnn, self._weight
+        if not weight.is_mkldnn:
+            weight = kernels._reorder_convolution_weight(weight, *self._geometry, x.shape)
+            self._weight = weight
+        return kernels._convolution_pointwise(
+            x, weight, self._bias, *self._geometry, "none", [], ""
+        )
+
+
+def _pack_convolutions(network: nn.Module) -> None:
+    for parent in list(network.modules()):
+        for name, child in list(parent.named_children()):
+            if isinstance(child, nn.Conv2d):
+                setattr(parent, name, _PackedConvolution(child))
+
+
 class FrozenNetwork:
     """The one path from pixels to features."""
 
@@ -71,6 +96,11 @@ class FrozenNetwork:
         if backbone.architecture.startswith("torchvision/"):
             _fold_batch_norms(module)
         self._module = module.to(device.name, device.precision, memory_format=torch.channels_last)
+        if (
+            backbone.architecture == "torchvision/inception_v3"
+            and device.precision == torch.bfloat16
+        ):
+            _pack_convolutions(module)  # it has so many small ones that this saves a fifth
         self._mean, self._std = (
             torch.tensor(values, device=device.name) * 255
             for values in (backbone.mean, backbone.std)

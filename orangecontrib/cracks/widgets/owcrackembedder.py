@@ -76,7 +76,6 @@ class OWCrackEmbedder(CrackWidget):
     def refresh(self) -> None:
         self.begin()
         focused, focus = self.network == CRACK_FOCUSED, self.model and self.model.detector
-        self.weights.describe(embedder_for(self.network, focus).backbone, takes_file=not focused)
         self.Information.model_unused(shown=focus is not None and not focused)
         if focused and focus is None and self.is_linked("Model"):
             self.about.setText("Waiting for the connected model.")
@@ -92,6 +91,8 @@ class OWCrackEmbedder(CrackWidget):
 
     def _finished(self, result: tuple[Table | None, list[Skipped]]) -> None:
         table, skipped = result
+        backbone = embedder_for(self.network, self.model and self.model.detector).backbone
+        self.weights.describe(backbone, takes_file=self.network != CRACK_FOCUSED)
         self.facts = (
             {"Embedded": f"{len(table)} images", "Values": table.X.shape[1]} if table else {}
         )
