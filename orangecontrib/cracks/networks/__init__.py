@@ -1,1 +1,7 @@
 """Pretrained networks: which there are, their weights, running them, and cached results."""
+
+import os
+
+# Idle OpenMP threads spin so long that two programs sharing the cores slow each other many times
+# over. This has to be set before torch is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
