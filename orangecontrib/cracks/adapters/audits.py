@@ -9,7 +9,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ..exploration.audit import SUSPECT, Audit, audit
-from ..imaging.labels import CRACKED, SOUND, Meanings
+from ..imaging.labels import CRACKED, SOUND, TRUTH, Meanings
 from ..progress import Progress
 from . import tables
 from .embeddings import vectors_of
@@ -25,7 +25,6 @@ class Audited:
     paths: list[str]
     names: list[str]
     truth: np.ndarray
-    meanings: Meanings
     audit: Audit
 
     @cached_property
@@ -56,7 +55,7 @@ class Audited:
 def audit_table(data: Table, meanings: Meanings, progress: Progress) -> Audited:
     paths, truth = tables.image_paths(data), tables.truth(data, meanings)
     found = audit(paths, vectors_of(data), truth, progress)
-    return Audited(data, paths, tables.image_names(data), truth, meanings, found)
+    return Audited(data, paths, tables.image_names(data), truth, found)
 
 
 def audit_outputs(
@@ -73,8 +72,7 @@ def audit_outputs(
     }
     columns.update([tables.categorical("decision", said, (CRACKED, SOUND, DROP, KEEP))])
     suspects = tables.with_metas(found.data, columns)[found.suspects()]
-    labels = {CRACKED: 1.0, SOUND: 0.0}
-    truth = np.array([labels.get(d or "", t) for d, t in zip(said, found.truth, strict=True)])
+    truth = np.array([TRUTH.get(d or "", t) for d, t in zip(said, found.truth, strict=True)])
     corrected = found.data
     if not np.isnan(truth).all():
         corrected = tables.with_truth(corrected, truth)

@@ -13,7 +13,7 @@ from ..exploration.clustering import NO_CLUSTER, leaves_among
 from ..exploration.neighbours import Distance, Space, usable_rows
 from ..exploration.notes import JUNK, Note
 from ..exploration.profiles import Profile, Separation, profile, separation
-from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels
+from ..imaging.labels import CRACKED, SOUND, TRUTH, Meanings, UnclearLabels
 from ..imaging.reading import hashes_of
 from ..progress import Progress, Step, part
 from . import tables
@@ -22,7 +22,6 @@ from .embeddings import feature_domain, focus_of, vectors_of
 from .scores import evaluation_results, prediction_variable, score_variable
 
 CLUSTER = "Cluster"
-_MARKED = {CRACKED: 1.0, SOUND: 0.0}
 
 
 def cluster_column(domain: Domain) -> DiscreteVariable | None:
@@ -155,7 +154,7 @@ def cluster_outputs(
     table = tables.with_metas(
         found.data, {variable: by_row(codes, np.nan)}, [earlier] if earlier else []
     )
-    marked = np.array([_MARKED.get(mark or "", np.nan) for mark in marks])
+    marked = np.array([TRUTH.get(mark or "", np.nan) for mark in marks])
     if found.predicted or not np.isnan(marked).all():
         labels = by_row(marked, np.nan)
         table = tables.with_truth(table, np.where(np.isnan(labels), found.truth, labels))

@@ -13,6 +13,7 @@ SOUND: Final = "uncracked"
 IGNORED: Final = "ignored"
 Meanings = Mapping[str, str]
 """A label's name to CRACKED, SOUND or IGNORED."""
+TRUTH: Mapping[str, float] = {CRACKED: 1.0, SOUND: 0.0, IGNORED: np.nan}
 
 _CRACK = "(?:crack(?:s|ed|ing)?|damaged?|defect(?:s|ive)?|anomal(?:y|ies|ous))"
 _TAIL = "(?:images?|photos?|pictures?|tiles?|concrete)?"
@@ -59,5 +60,4 @@ def lasting(chosen: Meanings) -> dict[str, str]:
 def truth_of(names: Sequence[str | None], chosen: Meanings | None = None) -> np.ndarray:
     """For each image 1 (cracked), 0 (sound) or NaN (no label, or one to be ignored)."""
     meanings = meanings_of(sorted({name for name in names if name is not None}), chosen)
-    codes = {CRACKED: 1.0, SOUND: 0.0, IGNORED: np.nan}
-    return np.array([np.nan if name is None else codes[meanings[name]] for name in names])
+    return np.array([np.nan if name is None else TRUTH[meanings[name]] for name in names])

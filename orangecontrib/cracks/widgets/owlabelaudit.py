@@ -12,7 +12,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.audits import DROP, KEEP, Audited, audit_outputs, audit_table
-from ..imaging.labels import CRACKED, SOUND
+from ..imaging.labels import CRACKED, SOUND, TRUTH
 from .common.base import CrackWidget, fact_lines, text_label
 from .common.choices import choice_combo
 from .common.gallery import LABELS, Card, Gallery, label_card, paint_thumbnail
@@ -172,7 +172,7 @@ class OWLabelAudit(CrackWidget):
             return label_card(path, truth)
         if decision == DROP:
             return Card(path, "✗ dropped")
-        now = {CRACKED: 1, SOUND: 0}.get(decision, truth)
+        now = TRUTH.get(decision, truth)
         return label_card(path, now, "✓" if decision == KEEP or now == truth else "→")
 
     def _show_current(self) -> None:
