@@ -36,8 +36,8 @@ def build_help() -> None:
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.1.0",
-    description="Orange add-on that finds and sorts cracks in photographs of concrete.",
+    version="0.2.0",
+    description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license_expression="GPL-3.0-or-later",
@@ -48,21 +48,23 @@ setup(
         "orangecontrib.cracks.tutorials",
     ],
     package_dir={"orangecontrib.cracks.tutorials": "tutorials"},
-    package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.fcdd"]},
+    package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.fcdd", "*.safetensors"]},
     install_requires=[
         "AnyQt",
+        "jinja2",
         "matplotlib",
         "numpy",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",
-        "pillow>=10.1",
+        "pillow>=10.3",
         "pillow-heif",
         "platformdirs",
         "pyqtgraph",
         "requests",
         "safetensors",
+        "scikit-image",
         "scikit-learn<1.10",  # 1.10 breaks Orange's MDS and Image Grid
-        "scipy",
+        "scipy>=1.11",
         "timm>=1.0",
         "torch>=2.6",  # before it, weights_only could be made to run code
         "torch<2.9; sys_platform == 'win32'",  # later ones can fail to load after Qt
@@ -71,7 +73,16 @@ setup(
     ],
     extras_require={
         "qt": ["PyQt6", "PyQt6-WebEngine"],
-        "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-requests"],
+        "cluster": ["dask[distributed]"],
+        "test": [
+            "dask[distributed]",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-requests",
+        ],
     },
     entry_points={
         "console_scripts": ["orange-cracks = orangecontrib.cracks.cli:main"],

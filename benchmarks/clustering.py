@@ -32,8 +32,8 @@ HEADER = (
 
 
 def sample(images, network):
-    """Crack-focused was trained on the tuning photographs, so it never meets them here."""
-    usable = ~images.tuning if network == CRACK_FOCUSED else np.ones(len(images.paths), bool)
+    """Crack-focused rests on the built-in network, so it meets only photographs new to that."""
+    usable = images.reporting if network == CRACK_FOCUSED else np.ones(len(images.paths), bool)
     return balanced_sample(np.where(usable, images.truth, np.nan), 4000)
 
 

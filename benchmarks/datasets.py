@@ -2,10 +2,12 @@
 
 import argparse
 import hashlib
+import time
 from pathlib import Path
 
 import numpy as np
 
+from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.imaging.folders import find_images, source_photographs
 
 SURFACES = ("deck", "wall", "pavement")
@@ -18,7 +20,7 @@ def parser(description):
 
 
 def is_for_tuning(photograph):
-    """A third of the photographs chose our settings, so no figure is reported on them."""
+    """A third of the photographs chose our recipe's settings, so report on the others."""
     return hashlib.sha256(photograph.encode()).digest()[0] % 3 == 0
 
 
@@ -32,3 +34,10 @@ class Images:
         self.tuning = np.array(
             [is_for_tuning(p or n) for p, n in zip(self.photographs, folder.names, strict=True)]
         )
+        seen = np.isin(self.photographs, list(builtin_detector().photographs))
+        self.reporting = ~self.tuning if name == "metu" else ~seen  # for the built-in network
+
+
+def timed(job):
+    start = time.perf_counter()
+    return job(), time.perf_counter() - start

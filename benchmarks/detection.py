@@ -1,34 +1,21 @@
-"""Split, train, calibrate and test, as tutorial 1 does. Prints a line a run, then the means."""
+"""Split, train, calibrate and test, on an ImageNet backbone. Prints each run, then the means."""
 
-import hashlib
 from dataclasses import replace
 
 import numpy as np
 from datasets import SURFACES, Images, parser
 
+from orangecontrib.cracks.commands.evaluation import USUAL_BACKBONES
 from orangecontrib.cracks.detection.metrics import evidence_for_calibrating, evidence_for_testing
 from orangecontrib.cracks.detection.recipes import RECIPES
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.thresholds import calibrate
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.imaging.splits import CALIBRATION, TEST, TRAINING, SplitPlan, split
-from orangecontrib.cracks.networks.running import FrozenNetwork
+from orangecontrib.cracks.networks.jobs import UNCACHED
+from orangecontrib.cracks.networks.running import sharing_features
 
 SOUND = {"metu": (248, 99, 150), **dict.fromkeys(SURFACES, (340, 134, 205))}
-features = {}
-
-
-def share_features():
-    """Runs meet the same tiles again. The results stay as they are; the times mean nothing."""
-    compute = FrozenNetwork.__call__
-
-    def remembered(network, images):
-        key = hashlib.sha256(images.tobytes()).digest()
-        if key not in features:
-            features[key] = compute(network, images)
-        return features[key]
-
-    FrozenNetwork.__call__ = remembered
 
 
 def run(images, name, recipe, cracks, options):
@@ -39,9 +26,9 @@ def run(images, name, recipe, cracks, options):
     truth = images.truth
     groups = images.photographs[training].tolist()
     first = train(images.paths[training], truth[training], groups, recipe).detector
-    scores = score(first, images.paths[calibration], use_cache=False)
+    scores = score(first, images.paths[calibration], running=UNCACHED)
     detector = calibrate(first, scores, evidence_for_calibrating(first, scores, truth[calibration]))
-    scores = score(detector, images.paths[test], use_cache=False)
+    scores = score(detector, images.paths[test], running=UNCACHED)
     evidence = evidence_for_testing(detector, scores, truth[test])
     after, before = (evidence.confusion(d.threshold) for d in (detector, first))
     return {
@@ -53,7 +40,6 @@ def run(images, name, recipe, cracks, options):
         "uncalibrated recall": before.recall,
         "uncalibrated false alarms": before.false_alarm_rate,
         "tested": len(evidence.rows),
-        "seconds": detector.training["seconds"],
     }
 
 
@@ -69,16 +55,14 @@ def main():
     arguments.add_argument("--splits", type=int, default=5)
     arguments.add_argument("--tuning", action="store_true", help="test on the tuning photographs")
     options = arguments.parse_args()
-    share_features()
+    recipe = replace(RECIPES[options.recipe], backbone=USUAL_BACKBONES[options.recipe])
     for name in options.sets:
-        features.clear()
-        images = Images(options.data, name)
+        images, features = Images(options.data, name), {}
         for cracks in options.cracks:
             runs = []
             for seed in range(options.splits):
-                runs.append(
-                    run(images, name, replace(RECIPES[options.recipe], seed=seed), cracks, options)
-                )
+                with sharing_features(features):
+                    runs.append(run(images, name, replace(recipe, seed=seed), cracks, options))
                 show(f"  {name}, {cracks} cracks, split {seed}:", runs[-1])
             means = {figure: np.mean([r[figure] for r in runs]) for figure in runs[0]}
             show(

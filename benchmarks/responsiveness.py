@@ -1,4 +1,4 @@
-"""The longest freeze of each view with 20,000 images, while it loads and while it is used."""
+"""The longest freeze of each widget with 20,000 images, while it loads and while it is used."""
 
 import sys
 import time
@@ -13,24 +13,31 @@ from Orange.data import ContinuousVariable, Domain, Table
 from orangecontrib.cracks.adapters.tables import folder_table, with_metas
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.widgets.owclusterprofiler import OWClusterProfiler
+from orangecontrib.cracks.widgets.owcrackdetector import OWCrackDetector
+from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
+from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
+from orangecontrib.cracks.widgets.owcracksplitter import OWCrackSplitter
+from orangecontrib.cracks.widgets.owfcddtrainer import OWFCDDTrainer
+from orangecontrib.cracks.widgets.owheatmapviewer import OWHeatmapViewer
 from orangecontrib.cracks.widgets.owimagemap import OWImageMap
 from orangecontrib.cracks.widgets.owlabelaudit import OWLabelAudit
+from orangecontrib.cracks.widgets.owyoudencalibrator import OWYoudenCalibrator
 
-ROWS = 20_000
+ROWS, DISTINCT = 20_000, 2000
 
 
-def large_table(data):
+def large_tables(data):
     """Real files, repeated as needed, with random embeddings: only their number matters here."""
     rng = np.random.default_rng(0)
     images = folder_table(find_images(Path(data, "sdnet2018")))
-    images = images[np.arange(ROWS) % len(images)]
+    images = images[rng.permutation(len(images))[np.arange(ROWS) % DISTINCT]]
     features = [ContinuousVariable(f"n{i}") for i in range(2048)]
     for feature in features:
         feature.attributes["hidden"] = True
     x = rng.random((ROWS, 2048)) + rng.random((30, 2048))[rng.integers(30, size=ROWS)]
     domain = Domain(features, images.domain.class_var, images.domain.metas)
     places = {ContinuousVariable(f"t-SNE-{axis}"): rng.normal(size=ROWS) for axis in "xy"}
-    return with_metas(Table.from_numpy(domain, x, images.Y, images.metas), places)
+    return images, with_metas(Table.from_numpy(domain, x, images.Y, images.metas), places)
 
 
 def watch(title, widget, action):
@@ -54,8 +61,21 @@ def watch(title, widget, action):
 
 
 def main():
-    table = large_table(parser(__doc__).parse_args().data)
+    images, table = large_tables(parser(__doc__).parse_args().data)
     uses = {
+        OWCrackSplitter: {},
+        OWCrackDetector: {},
+        OWYoudenCalibrator: {"rule": lambda w: w.apply()},
+        OWHeatmapViewer: {
+            "scroll": lambda w: w.gallery.scrollToBottom(),
+            "select": lambda w: w.gallery.selectAll(),
+        },
+        OWCrackMeasure: {
+            "next": lambda w: w.panel.photographs.selectRow(1),
+            "review": lambda w: w.panel.reviewed.trigger(),
+        },
+        OWCrackEmbedder: {},
+        OWFCDDTrainer: {},
         OWClusterProfiler: {
             "select": lambda w: w.table.selectAll(),
             "mark": lambda w: w.mark("cracked"),
@@ -72,7 +92,9 @@ def main():
     for kind, actions in uses.items():
         widget = kind()
         widget.show()
-        watch("load", widget, lambda: (widget.set_data(table), widget.handleNewSignals()))
+        give = widget.set_images if kind is OWCrackEmbedder else widget.set_data
+        data = table if kind in (OWClusterProfiler, OWLabelAudit, OWImageMap) else images
+        watch("load", widget, lambda: (give(data), widget.handleNewSignals()))
         for title, action in actions.items():
             watch(title, widget, lambda: action(widget))
         widget.onDeleteWidget()

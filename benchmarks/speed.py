@@ -4,32 +4,30 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import timm
 import torch
-from datasets import Images, parser
+from datasets import Images, parser, timed
 from PIL import Image
 from safetensors.torch import load_file
 from torchvision import transforms
 
-from orangecontrib.cracks.detection.model_file import load_detector
+from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.exploration.embedding import embed, embedder_for
 from orangecontrib.cracks.exploration.neighbours import unit_rows
 from orangecontrib.cracks.networks.catalog import WEIGHTS
+from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.weights import fetch
+from orangecontrib.cracks.survey.assessment import Photograph
+from orangecontrib.cracks.survey.inspection import inspect
 
 TILES = 160
-
-
-def timed(job):
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
 
 
 def command(*words):
@@ -40,28 +38,68 @@ def command(*words):
     return f"{seconds:.1f} s, {int(output.split('VmHWM:')[1].split()[0]) * 1024 / 1e9:.2f} GB"
 
 
-def detection(images, scratch):
+def linked(folder, paths):
+    folder.mkdir(parents=True)
+    for number, path in enumerate(paths):
+        (folder / f"{number}{Path(path).suffix}").symlink_to(Path(path).absolute())
+    return folder
+
+
+def copies(folder, paths, count):
+    """Files that differ only after the picture's end, so that no cache can tell they are alike."""
+    folder.mkdir()
+    for number in range(count):
+        content = Path(paths[number % len(paths)]).read_bytes()
+        (folder / f"{number}.jpg").write_bytes(content + str((folder.name, number)).encode())
+    return folder
+
+
+def commands(data, scratch):
+    images, out = Images(data, "deck"), ("-o", scratch / "out")
     for label, count, name in ((0, 340, "uncracked"), (1, 22, "cracked")):
-        (scratch / "tiles" / name).mkdir(parents=True)
-        for path in np.random.default_rng(0).permutation(images.paths[images.truth == label])[
-            :count
-        ]:
-            (scratch / "tiles" / name / Path(path).name).symlink_to(Path(path).absolute())
-    model = scratch / "a.fcdd"
+        linked(scratch / "tiles" / name, images.paths[images.truth == label][::5][:count])
     print("--help:", command("--help"))
-    print("train, 362 tiles:", command("train", scratch / "tiles", "-o", model))
-    for state in ("cold", "cached"):
-        print(
-            f"detect, 362 tiles, {state}:",
-            command("detect", scratch / "tiles", "-o", scratch / "out", "--model", model),
-        )
-    detector, paths = load_detector(model), images.paths[:TILES]
+    print("train, 362 tiles:", command("train", scratch / "tiles", "-o", scratch / "a.fcdd"))
+    paths = np.random.default_rng(0).permutation(images.paths)
+    for count in (20, 2000, 20_000):
+        folder = copies(scratch / f"{count}", paths, count)
+        for words in (("detect", *out), ("embed", "-o", scratch / "a.npz"), ("inspect", *out)):
+            if count < 20_000 or words[0] == "detect":
+                os.environ["ORANGE_CRACKS_CACHE"] = str(scratch / f"cache-{words[0]}")
+                times = [command(words[0], folder, *words[1:]) for _ in ("cold", "cached")]
+                print(f"{words[0]}, {count} tiles: {times[0]}; cached {times[1]}", flush=True)
     for device in ("cpu", "cpu-fp32"):
         os.environ["ORANGE_CRACKS_DEVICE"] = device
-        score(detector, paths[:4], use_cache=False)
-        seconds = timed(lambda: score(detector, paths, use_cache=False))[1]
-        print(f"score on {device}: {seconds / TILES * 1000:.1f} ms a tile")
+        score(builtin_detector(), paths[:4], running=UNCACHED)
+        seconds = timed(lambda: score(builtin_detector(), paths[:400], running=UNCACHED))[1]
+        print(f"score() on {device}: {seconds / 0.4:.1f} ms a tile")
     del os.environ["ORANGE_CRACKS_DEVICE"]
+
+
+def photographs(data, scratch):
+    paths, out = sorted((data / "photos").glob("*.jpg")), ("-o", scratch / "out", "--no-cache")
+    for path in paths:
+        folder = linked(scratch / path.stem, [path])
+        print(f"inspect, {path.name}, {Image.open(path).size}:", command("inspect", folder, *out))
+    for device in ("cpu-fp32", "cpu"):
+        os.environ["ORANGE_CRACKS_DEVICE"] = device
+        photos = [Photograph(path.name, str(path)) for path in paths]
+        inspect(
+            builtin_detector(),
+            [Photograph("", str(min(data.glob("metu/cracked/*"))))],
+            running=UNCACHED,
+        )
+        times = [
+            timed(lambda: inspect(builtin_detector(), [p], running=UNCACHED))[1] for p in photos
+        ]
+        print(f"inspect() on {device}:", *(f"{seconds:.1f} s" for seconds in times))
+    del os.environ["ORANGE_CRACKS_DEVICE"]
+    mosaic = Image.new("RGB", (16_000, 10_000))
+    for number, corner in enumerate(product(range(0, 16_000, 4608), range(0, 10_000, 3328))):
+        mosaic.paste(Image.open(paths[number % len(paths)]), corner)
+    (scratch / "mosaic").mkdir()
+    mosaic.save(scratch / "mosaic" / "a.jpg", quality=92)
+    print("inspect, 160 megapixels:", command("inspect", scratch / "mosaic", *out))
 
 
 @torch.no_grad()
@@ -78,12 +116,13 @@ def plain_loop(network, paths, batch):
     return torch.cat(vectors).numpy()
 
 
-def embedding(images, _scratch):
+def embedding(data, _scratch):
+    images = Images(data, "deck")
     for name, count in (("inception-v3", TILES), ("vgg16", TILES // 5)):
         embedder, paths = embedder_for(name), images.paths[:count]
         network = timm.create_model(embedder.backbone.weights).eval()
         network.load_state_dict(load_file(fetch(WEIGHTS[embedder.backbone.weights])))
-        embed(embedder, paths[:4], use_cache=False)
+        embed(embedder, paths[:4], running=UNCACHED)
         plain_loop(network, paths[:4], 1)
         found, ours = timed(lambda: embed(embedder, paths))
         print(f"{name}: {ours / count * 1000:.1f} ms a tile")
@@ -96,7 +135,7 @@ def embedding(images, _scratch):
         print(f"  cached: {len(many) / timed(lambda: embed(embedder, many))[1]:.0f} a second")
 
 
-def clustering(_images, _scratch):
+def clustering(_data, _scratch):
     rng = np.random.default_rng(0)
     vectors = rng.random((56_000, 2048))
     vectors += rng.random((40, 2048))[rng.integers(40, size=len(vectors))]
@@ -108,14 +147,14 @@ def clustering(_images, _scratch):
 
 
 def main():
-    parts = {job.__name__: job for job in (detection, embedding, clustering)}
+    parts = {job.__name__: job for job in (commands, photographs, embedding, clustering)}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ORANGE_CRACKS_CACHE"] = scratch
         for part in options.parts:
-            parts[part](Images(options.data, "deck"), Path(scratch))
+            parts[part](options.data, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -9,16 +9,16 @@ from tests.canvas import Workflow, wait_until
 
 ROOT = Path(__file__).parent.parent
 PICTURES = {
-    "1-train-a-crack-detector.ows": (
+    "1-find-cracks-at-once.ows": ("Crack Detector", "Heatmap Viewer"),
+    "5-inspect-a-structure.ows": ("Crack Measure",),
+    "2-train-a-crack-detector.ows": (
         "Crack Images",
         "Crack Splitter",
         "FCDD Trainer",
         "Youden Calibrator",
-        "Crack Detector",
-        "Heatmap Viewer",
     ),
-    "2-cluster-and-map.ows": ("Crack Embedder", "Image Map"),
-    "3-clean-labels-and-retrain.ows": ("Cluster Profiler", "Label Audit"),
+    "3-cluster-and-map.ows": ("Crack Embedder", "Image Map"),
+    "4-clean-labels-and-retrain.ows": ("Cluster Profiler", "Label Audit"),
 }
 
 

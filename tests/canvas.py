@@ -18,6 +18,7 @@ from .support import folder
 PACKAGES = (
     "orangecontrib.cracks.widgets",
     "orangecontrib.imageanalytics.widgets",
+    "Orange.widgets.data",
     "Orange.widgets.evaluate",
     "Orange.widgets.unsupervised",
 )

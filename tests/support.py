@@ -1,6 +1,8 @@
 """Generated images and small trained detectors that many tests share."""
 
+import csv
 import functools
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from orangecontrib.cracks.cli import main
 from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.files import cache_folder
 from orangecontrib.cracks.imaging.drawn_cracks import crack_path
@@ -25,6 +28,20 @@ QUICK = replace(DEFAULT, backbone="resnet18", examples=160, epochs=20)
 def scratch():
     cache_folder().mkdir(parents=True, exist_ok=True)
     return Path(tempfile.mkdtemp(dir=cache_folder()))
+
+
+def offline(home):
+    """An environment with empty caches, no weights, and downloads switched off."""
+    places = {f"ORANGE_CRACKS_{name}": str(home / name) for name in ("CACHE", "DATA", "WEIGHTS")}
+    return {**os.environ, **places, "HF_HUB_OFFLINE": "1"}
+
+
+def run(*words):
+    return main([str(word) for word in words])
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines(True)))
 
 
 def save(path, pixels, **options):
@@ -77,3 +94,9 @@ def varied(count, seed):
         sample_tile(surfaces[n % 3], n % 9, np.random.default_rng([seed, n]), n % 2 == 1)
         for n in range(count)
     ]
+
+
+@functools.cache
+def two_cracks():
+    """600 by 900 pixels: an upright crack 8 pixels wide on the left, and one of 3 on the right."""
+    return planted(planted(sound(6, 900)[:600], 220, 300, 1.57, 480, 8), 680, 300, 1.3, 400, 3)

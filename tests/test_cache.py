@@ -1,9 +1,12 @@
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from orangecontrib.cracks.networks.cache import Cache, compute_each
+from orangecontrib.cracks.networks.cache import Cache
+from orangecontrib.cracks.networks.jobs import Running, compute_each
 from orangecontrib.cracks.progress import silent
 
 from .support import folder
@@ -16,34 +19,29 @@ def cache_file(tmp_path, monkeypatch):
     return tmp_path / "results.sqlite"
 
 
-def calls(identity="a", most=None, **options):
-    made = []
+class Counting:
+    def __init__(self, identity, most):
+        self.identity, self.most, self.calls = identity, most, 0
 
-    def compute(image, _progress):
-        if len(made) == most:
+    def __call__(self, source, _progress):
+        if self.calls == self.most:
             raise KeyboardInterrupt
-        made.append(image)
-        return image.mean((0, 1))
+        self.calls += 1
+        return source.pixels.mean((0, 1))
 
-    assert (
-        len(
-            list(
-                compute_each(
-                    folder("test").paths, identity, lambda _: compute, "", silent, **options
-                )
-            )
-        )
-        == 12
-    )
-    return len(made)
+
+def calls(identity="a", most=None, **options):
+    job = Counting(identity, most)
+    assert len(list(compute_each(folder("test").paths, job, "", silent, Running(**options)))) == 12
+    return job.calls
 
 
 def test_results_are_kept_for_each_identity():
-    assert [calls(), calls(), calls("b"), calls(use_cache=False)] == [12, 0, 12, 12]
+    assert [calls(), calls(), calls("b"), calls(cache=False)] == [12, 0, 12, 12]
 
 
 def test_without_the_cache_nothing_is_written(cache_file):
-    calls(use_cache=False)
+    calls(cache=False)
     assert not cache_file.exists()
 
 
@@ -68,3 +66,19 @@ def test_it_stays_within_its_limit_and_drops_the_oldest(cache_file, monkeypatch)
         assert cache.get("1") is None
         assert cache.get("499")[0] == 499
     assert cache_file.stat().st_size < 1.3e6
+
+
+def test_a_journal_keeps_everything_whatever_the_caches_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("ORANGE_CRACKS_CACHE_MB", "0.0001")
+    assert [calls(journal=tmp_path / "journal") for _ in range(2)] == [12, 0]
+
+
+def test_two_programs_share_it(cache_file):
+    code = (
+        "import sys, numpy; from orangecontrib.cracks.networks.cache import Cache; c = Cache()\n"
+        "for n in range(300): c.put(sys.argv[1] + str(n), numpy.full(500, n))\nc.close()"
+    )
+    programs = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
+    assert [program.wait() for program in programs] == [0, 0]
+    with closing(Cache()) as cache:
+        assert all(cache.get(f"{name}{n}")[0] == n for name in "ab" for n in range(300))

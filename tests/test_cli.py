@@ -1,4 +1,3 @@
-import csv
 import re
 import shutil
 import subprocess
@@ -7,21 +6,12 @@ import sys
 import numpy as np
 import pytest
 
-from orangecontrib.cracks.cli import main
 from orangecontrib.cracks.commands.canvas import copy_of_first_tutorial
 from orangecontrib.cracks.detection.model_file import load_detector, save_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.reading import read_image
 
-from .support import ROOT, detector, folder, write_folder
-
-
-def run(*words):
-    return main([str(word) for word in words])
-
-
-def rows(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+from .support import ROOT, detector, folder, offline, rows, run, write_folder
 
 
 @pytest.fixture
@@ -95,7 +85,7 @@ def test_canvas_never_opens_over_saved_work(tmp_path, monkeypatch):
     first = copy_of_first_tutorial()
     assert copy_of_first_tutorial() == first
     first.write_text("my work")
-    assert "Train a Crack Detector" in copy_of_first_tutorial().read_text()
+    assert "Find Cracks at Once" in copy_of_first_tutorial().read_text()
     assert first.read_text() == "my work"
 
 
@@ -108,7 +98,12 @@ def test_weights_fetch_fills_a_folder(tmp_path):
 def test_demo_needs_neither_qt_nor_orange(tmp_path):
     code = "import sys; sys.modules.update(Orange=None, AnyQt=None)\n"
     code += "import orangecontrib.cracks.__main__"
-    subprocess.run([sys.executable, "-c", code, "demo", "-o", tmp_path], check=True)
+    subprocess.run(
+        [sys.executable, "-c", code, "demo", "-o", tmp_path],
+        check=True,
+        env=offline(tmp_path / "home"),
+    )
+    assert len(rows(tmp_path / "images.csv")) == 6
     results = rows(tmp_path / "results.csv")
     assert np.mean([f"/{row['prediction']}/" in row["image"] for row in results]) > 0.85
     assert len(list((tmp_path / "heatmaps").rglob("*.jpg"))) == len(results)
@@ -129,6 +124,7 @@ def test_the_python_pages_examples(tmp_path, monkeypatch):
     ):
         exec(code, names)
     assert np.array_equal(names["cracked"], folder("test").truth())
+    assert names["inspection"].assessed[0].verdict == "cracked"
     variant = names["variant"]
     assert (variant.backbone.stride, variant.training["anomalies"]) == (8, "dark_band")
 

@@ -11,6 +11,8 @@ from Orange.widgets.data.owconcatenate import OWConcatenate
 from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.adapters.scores import detect
+from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.detection.mapping import Mapper
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.samples import sample_folder
@@ -23,7 +25,7 @@ from orangecontrib.cracks.widgets.owheatmapviewer import OWHeatmapViewer
 from orangecontrib.cracks.widgets.owyoudencalibrator import OWYoudenCalibrator
 
 from .canvas import CrackWidgetTest, choose, imported, messages, table, wait_until
-from .support import QUICK, detector, folder, scratch, write_folder
+from .support import QUICK, detector, folder, planted, save, scratch, sound, write_folder
 
 NO_NETWORK = patch("orangecontrib.cracks.detection.mapping.Mapper", None)
 
@@ -193,6 +195,12 @@ class TestYoudenCalibrator(CrackWidgetTest):
             tables.texts_of(self.output("data"), self.output("data").domain["prediction"])
         ) == {"uncracked"}
 
+    def test_with_no_model_it_recalibrates_the_built_in_one(self):
+        self.give(model=None)
+        found = self.output("model").detector
+        assert found.map_identity == builtin_detector().map_identity
+        assert (len(found.calibrated_on), "Youden" in found.threshold_rule) == (16, True)
+
     def test_training_images_are_left_out(self):
         self.give(data=table("training"))
         assert "27 images" in messages(self.widget.Information)
@@ -228,7 +236,9 @@ class TestCrackDetector(CrackWidgetTest):
         self.give(model=CrackModel(detector()), data=table("test"))
         self.widget.save_model(path)
         self.give(model=None)
-        assert self.output("data") is None
+        assert self.output("model").detector == builtin_detector()
+        assert "Built-in" in self.widget.model_text.text()
+        assert np.array_equal(self.output("data").get_column("prediction"), table("test").Y)
         self.widget.open_model(path)
         expected = score(detector(), folder("test").paths).values
         assert np.array_equal(self.output("data").get_column("crack score"), expected)
@@ -262,6 +272,18 @@ class TestHeatmapViewer(CrackWidgetTest):
         )
         assert "ResNet-18" in self.widget.detector_text.text()
         assert "called cracked" in self.report()
+
+    def test_stepping_from_crack_to_crack(self):
+        image = planted(planted(sound(3, 900), 200, 700, 0, 250, 5), 700, 150, 1, 120)
+        root = save(scratch() / "two.png", image).parent
+        with patch("orangecontrib.cracks.detection.mapping.Mapper", Mapper):
+            self.give(data=imported(root))
+            wait_until(lambda: self.widget.view.layers is not None)
+        assert "Built-in" in self.widget.detector_text.text()
+        for place in ((200, 700), (700, 150), (450, 450)):
+            self.widget.next_button.click()
+            centre = self.widget.view.overlaid.box.viewRect().center()
+            assert np.allclose((centre.x(), centre.y()), place, atol=25)
 
     def test_filters(self):
         middle = np.sort(self.data.get_column("crack score"))[-3:-1].mean()

@@ -21,6 +21,7 @@ from orangecontrib.cracks.imaging.lookalikes import shadow, stain
 from orangecontrib.cracks.imaging.reading import read_image, resize
 from orangecontrib.cracks.imaging.splits import balanced_sample
 from orangecontrib.cracks.networks.catalog import WEIGHTS
+from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.weights import fetch
 
 from .canvas import imported
@@ -81,7 +82,7 @@ def test_an_embedding_depends_on_its_image_alone_and_carries_the_score():
     embedder, paths = embedder_for(focus=detector()), folder("test").paths
     together = embed(embedder, paths)
     assert np.array_equal(
-        embed(embedder, paths[4:5], use_cache=False).vectors[0], together.vectors[4]
+        embed(embedder, paths[4:5], running=UNCACHED).vectors[0], together.vectors[4]
     )
     assert np.array_equal(together.scores, score(detector(), paths).values)
 
@@ -99,10 +100,10 @@ def test_a_classifier_on_embeddings_handles_raw_new_images(tmp_path):
 @needs_data
 def test_crack_focused_on_real_walls_that_it_has_not_seen():
     images, embedder = find_images(DATA / "sdnet2018" / "wall"), embedder_for()
-    rows = balanced_sample(images.truth(), 900)
+    rows = balanced_sample(images.truth(), 1800)
     found = embed(embedder, images.subset(rows).paths)
-    unseen = [digest not in embedder.focus.seen for digest in found.hashes]
-    assert 400 < sum(unseen) < 800
+    unseen = ~embedder.focus.has_seen(images.subset(rows).paths, found.hashes)
+    assert 200 < sum(unseen) < 500
     figures = separation(
         ward(found.vectors[unseen]).cut(Cut()), images.truth()[rows][unseen]
     ).figures()

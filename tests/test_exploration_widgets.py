@@ -44,7 +44,7 @@ class TestCrackEmbedder(CrackWidgetTest):
         root = shutil.copytree(folder("test").root, scratch() / "copy")
         data = imported(root)
         (root / "cracked" / "0.png").unlink()
-        for network, size in (("inception-v3", 2048), ("crack-focused", 386)):
+        for network, size in (("inception-v3", 2048), ("crack-focused", 258)):
             choose(self.widget.network_combo, network)
             self.give(images=data)
             output, skipped = self.output("embeddings"), self.output("skipped")

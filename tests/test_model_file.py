@@ -14,6 +14,7 @@ from orangecontrib.cracks.detection.model_file import (
 )
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.errors import CrackError
+from orangecontrib.cracks.networks.jobs import UNCACHED
 
 from .support import detector, folder
 
@@ -24,7 +25,9 @@ def test_a_saved_model_is_whole(tmp_path):
     for loaded in (load_detector(tmp_path / "a.fcdd"), pickle.loads(pickle.dumps(detector()))):
         assert loaded == detector()
         assert (loaded.backbone, loaded.training) == (detector().backbone, detector().training)
-        assert np.array_equal(score(loaded, folder("test").paths, use_cache=False).values, expected)
+        assert np.array_equal(
+            score(loaded, folder("test").paths, running=UNCACHED).values, expected
+        )
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

@@ -8,6 +8,7 @@ from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
 
 from .canvas import CrackWidgetTest, Workflow, table
 from .support import ROOT
@@ -38,3 +39,8 @@ class TestStoredWorkflow(CrackWidgetTest):
         found = workflow["Label Audit"].found
         assert tables.texts_of(found.data, found.data.domain["Cluster"]) == ["wide", "C2"]
         assert found.decided(workflow["Label Audit"].decisions) == {1: "drop"}
+
+    def test_a_version_1_embedder_keeps_its_embedding(self):
+        widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})
+        self.give(widget, images=table("test")[:1])
+        assert self.output("embeddings", widget).X.shape == (1, 386)

@@ -17,6 +17,7 @@ from orangecontrib.cracks.detection.recipes import PAPER
 from orangecontrib.cracks.detection.scoring import map_of, score, size_warning
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.errors import CrackError
+from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.progress import StopAndKeep
 
 from .support import QUICK, cracked, detector, folder, planted, save, sound
@@ -49,7 +50,8 @@ def centre_of_heat(found, path, shape):
 
 
 @pytest.mark.parametrize(
-    "backbone", ["general", "vgg16", "resnet18", "resnet34", "alexnet", "resnet18.tv_in1k:layer2"]
+    "backbone",
+    ["builtin", "general", "vgg16", "resnet18", "resnet34", "alexnet", "resnet18.tv_in1k:layer2"],
 )
 def test_a_planted_crack_lights_up_in_its_place(tmp_path, backbone):
     recipe = replace(QUICK, backbone=backbone, examples=120, epochs=30)
@@ -83,7 +85,9 @@ def test_a_hairline_is_found_in_place_in_a_large_photograph(tmp_path):
     assert centre_of_heat(detector(), path, image.shape[:2]) == pytest.approx((905, 452), abs=16)
     scores = score(detector(), [path])
     assert detector().is_cracked(scores.values).all()
-    assert "larger" in size_warning(detector(), scores)
+    assert size_warning(detector(), scores) is None
+    unallowing = replace(detector(), pooling=replace(detector().pooling, allowance=0))
+    assert "larger" in size_warning(unallowing, scores)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (9, 700), (227, 227), (300, 257)])
@@ -178,7 +182,7 @@ def test_a_replaced_file_is_not_served_from_the_cache(tmp_path):
 def test_scores_are_the_same_alone_in_company_and_from_the_cache(monkeypatch):
     paths = folder("test").paths
     together = score(detector(), paths).values
-    assert score(detector(), paths[3:4], use_cache=False).values[0] == together[3]
+    assert score(detector(), paths[3:4], running=UNCACHED).values[0] == together[3]
     monkeypatch.setattr("orangecontrib.cracks.detection.mapping.Mapper", None)
     assert np.array_equal(score(replace(detector(), threshold=9), paths).values, together)
 

@@ -7,12 +7,13 @@ from sklearn.metrics import rand_score
 from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.exploration.clustering import Cut, ward
+from orangecontrib.cracks.imaging.sample_site import PHOTOGRAPHS
 from orangecontrib.cracks.imaging.samples import sample_folder
 
 from .canvas import CrackWidgetTest, Workflow
 from .support import DATA, ROOT, detector, folder, needs_data, scratch
 
-FIRST = ROOT / "tutorials" / "1-train-a-crack-detector.ows"
+TRAINING = ROOT / "tutorials" / "2-train-a-crack-detector.ows"
 
 
 class WorkflowTest(CrackWidgetTest):
@@ -22,21 +23,22 @@ class WorkflowTest(CrackWidgetTest):
         return workflow
 
 
-class TestFirstTutorial(WorkflowTest):
+class TestTrainingTutorial(WorkflowTest):
     def figures(self, workflow):
         assert workflow.run().errors() == {}
         detection = workflow["Crack Detector"].detection
-        assert len(workflow["Confusion Matrix"].results.actual) == len(detection.paths)
+        counted = len(workflow["Confusion Matrix"].results.actual)
+        assert counted == len(detection.paths) - detection.evidence.seen
         assert workflow["ROC Analysis"].results is not None
         assert len(workflow["Heatmap Viewer"].gallery.cards.rows) == len(detection.paths)
         assert "Youden" in workflow["Heatmap Viewer"].detection.detector.threshold_rule
         return detection.evidence.figures(detection.detector.threshold)
 
     def test_as_shipped(self):
-        assert self.figures(self.load(FIRST.read_text()))["AUC"] > 0.9
+        assert self.figures(self.load(TRAINING.read_text()))["AUC"] > 0.9
 
     def test_fed_by_import_images(self):
-        text = FIRST.read_text().replace(
+        text = TRAINING.read_text().replace(
             "orangecontrib.cracks.widgets.owcrackimages.OWCrackImages",
             "orangecontrib.imageanalytics.widgets.owimageimport.OWImportImages",
         )
@@ -47,16 +49,37 @@ class TestFirstTutorial(WorkflowTest):
 
     @needs_data
     def test_on_real_pavements_with_no_real_cracks(self):
-        workflow = self.load(FIRST.read_text())
+        workflow = self.load(TRAINING.read_text())
         workflow["Crack Images"].open_folder(str(DATA / "sdnet2018" / "pavement"))
         splitter = workflow["Crack Splitter"]
-        splitter.by_counts, splitter.balanced, splitter.training_cracks = True, True, 0
+        splitter.by_counts, splitter.training_cracks = True, 0
         assert self.figures(workflow)["AUC"] > 0.89
+        detection = workflow["Crack Detector"].detection
+        counted = {tables.photographs(detection.table)[row] for row in detection.evidence.rows}
+        assert counted and not counted & detection.detector.photographs
 
 
 class TestOtherTutorials(WorkflowTest):
+    def test_the_first_minute(self):
+        workflow = self.load((ROOT / "tutorials" / "1-find-cracks-at-once.ows").read_text()).run()
+        assert workflow.errors() == {}
+        detection = workflow["Heatmap Viewer"].detection
+        assert (detection.detector.name, detection.evidence.seen) == ("Built-in detector", 0)
+        assert detection.evidence.confusion(detection.detector.threshold).accuracy > 0.93
+
+    def test_the_inspection(self):
+        workflow = self.load((ROOT / "tutorials" / "5-inspect-a-structure.ows").read_text()).run()
+        assert workflow.errors() == {}
+        photos = workflow["Crack Measure"].inspection.assessed.values()
+        for photo, (_, widths, fault) in zip(photos, PHOTOGRAPHS.values(), strict=True):
+            assert photo.is_assessed == (fault is None)
+            found = [g.crack.max_width for g in photo.cracks]
+            assert np.allclose(found, sorted(widths, reverse=True), rtol=0.2, atol=0.5)
+        assert len(workflow["Heatmap Viewer"].gallery.cards.rows) == 6
+        assert "Generated bridge" in self.load(workflow.saved())["Crack Measure"].structure
+
     def test_the_second_papers_workflow(self):
-        workflow = self.load((ROOT / "tutorials" / "2-cluster-and-map.ows").read_text()).run()
+        workflow = self.load((ROOT / "tutorials" / "3-cluster-and-map.ows").read_text()).run()
         assert workflow.errors() == {}
         profiler, tsne = workflow["Cluster Profiler"], workflow["t-SNE"]
         own = ward(workflow["Distances"].data.X).cut(Cut(20))
@@ -70,7 +93,7 @@ class TestOtherTutorials(WorkflowTest):
 
     def test_both_parts_joined(self):
         workflow = self.load(
-            (ROOT / "tutorials" / "3-clean-labels-and-retrain.ows").read_text()
+            (ROOT / "tutorials" / "4-clean-labels-and-retrain.ows").read_text()
         ).run()
         assert workflow.errors() == {}
         pile, cleaned = workflow["Cluster Profiler"].data, workflow["Second Trainer"].data
@@ -93,7 +116,7 @@ class TestSavedWorkflows(WorkflowTest):
         """Images and a model file, wired to the detector; the trainer waits."""
         shutil.copytree(folder("test").root, home / "photos")
         save_detector(detector(), home / "a.fcdd")
-        workflow = self.load(FIRST.read_text(), home)
+        workflow = self.load(TRAINING.read_text(), home)
         workflow["FCDD Trainer"].auto_commit = False
         workflow["Crack Images"].open_folder(str(home / "photos"))
         workflow["Crack Detector"].open_model(str(home / "a.fcdd"))

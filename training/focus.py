@@ -1,20 +1,25 @@
-"""Train the small head that crack-focused embedding ships with."""
+"""Train the head of crack-focused-general: python -m training.focus DATA"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "benchmarks"))
-from datasets import SURFACES, Images, parser
-
+from benchmarks.datasets import SURFACES, Images, parser
 from orangecontrib.cracks import exploration
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.training import train
 
-RECIPE = replace(DEFAULT, name="focus", most_tiles=2000, examples=4000, crack_copies=1, boost=1)
+RECIPE = replace(
+    DEFAULT,
+    name="focus",
+    backbone="general",
+    most_tiles=2000,
+    examples=4000,
+    crack_copies=1,
+    boost=1,
+)
 
 
 def main():

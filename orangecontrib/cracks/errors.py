@@ -1,5 +1,8 @@
 """Errors whose text is written for the user."""
 
+import re
+from traceback import walk_tb
+
 
 class CrackError(ValueError):
     """Something the user can put right. A ValueError, since Predictions catches only those."""
@@ -11,3 +14,21 @@ class UnreadableImage(CrackError):
 
 class WeightsUnavailable(CrackError):
     """Pretrained weights are missing, damaged or meant for another network."""
+
+
+def explained(error: BaseException) -> str | None:
+    """What to tell the user about a fault of their computer or their input; None for our own."""
+    if isinstance(error, CrackError):
+        return str(error)
+    if isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and re.search("(allocate|enough|out of) memory", str(error))
+    ):
+        return "There is not enough memory. Close other programs, or use fewer or smaller images."
+    modules = [frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)]
+    if isinstance(error, ImportError | OSError) and (
+        {"torch", "torchvision"} & {*modules, getattr(error, "name", None)}
+    ):
+        return f"PyTorch could not be loaded ({error}). Install torch and torchvision again."
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    return None

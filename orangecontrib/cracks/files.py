@@ -4,7 +4,8 @@ import csv
 import os
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 
 import platformdirs
@@ -13,6 +14,7 @@ from .errors import CrackError
 
 PathLike = str | os.PathLike[str]
 OUTPUT_MARKER = ".orange-cracks-output"
+SCRATCH = ".orange-cracks-unfinished-"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -33,12 +35,25 @@ def replacing(target: PathLike) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `target` once the block has succeeded."""
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    scratch = target.with_name(f"{SCRATCH}{uuid.uuid4().hex}{target.suffix}")
     try:
         yield scratch
         scratch.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
+            error.filename = str(target)  # the user knows no scratch file
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def numbered_names(path: Path) -> Iterator[Path]:
+    return chain([path], (path.with_stem(f"{path.stem} ({number})") for number in count(2)))
+
+
+def unused_name(path: Path) -> Path:
+    return next(name for name in numbered_names(path) if not name.exists())
 
 
 def picture_folder(folder: PathLike) -> Path:

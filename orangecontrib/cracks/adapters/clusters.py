@@ -19,6 +19,7 @@ from ..progress import Progress, Step, part
 from . import tables
 from .cluster_models import ClusterDetector, ClusterModel, Placer
 from .embeddings import feature_domain, focus_of, vectors_of
+from .measures import WIDTH_UNIT, width_variable
 from .scores import evaluation_results, prediction_variable, score_variable
 
 CLUSTER = "Cluster"
@@ -59,6 +60,11 @@ class Clustered:
     seen: int
     placer: Placer | None
 
+    @property
+    def width_unit(self) -> str | None:
+        variable = width_variable(self.data.domain)
+        return variable.attributes[WIDTH_UNIT] if variable else None
+
 
 def profile_clusters(
     data: Table,
@@ -80,16 +86,20 @@ def profile_clusters(
             truth = tables.truth(data, meanings)
         except UnclearLabels as error:
             unclear = str(error)
-    scored = score_variable(data.domain)
-    scores = data.get_column(scored) if scored else np.full(len(data), np.nan)
+    scores, widths = (
+        data.get_column(column) if column else np.full(len(data), np.nan)
+        for column in (score_variable(data.domain), width_variable(data.domain))
+    )
     space, profiles = Space.of(vectors, distance), []
     for cluster in range(len(titles)):
         progress(Step(0.5 * cluster / len(titles), "Profiling clusters"))
-        profiles.append(profile(np.flatnonzero(clusters == cluster), vectors, space, truth, scores))
+        profiles.append(
+            profile(np.flatnonzero(clusters == cluster), vectors, space, truth, scores, widths)
+        )
 
     seen = np.zeros(len(data), bool)
     if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
-        seen[:] = [digest in focus.seen for digest in hashes_of(paths, part(progress, 0.5, 1))]
+        seen = focus.has_seen(paths, list(map(str, hashes_of(paths, part(progress, 0.5, 1)))))
     figures = separation(clusters, np.where(seen, np.nan, truth), tables.photographs(data))
     rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
     placer = None
@@ -124,8 +134,10 @@ class ClusterOutputs:
 
 
 def _summary(found: Clustered, names: list[str], marks: list[str | None]) -> Table:
-    titles = ("size", "share of cracks", "mean crack score")
-    x = np.array([(len(p.rows), p.crack_share, p.mean_score) for p in found.profiles])
+    titles = ["size", "share of cracks", "mean crack score"]
+    titles += [f"median crack width ({found.width_unit})"] if found.width_unit else []
+    x = np.array([(len(p.rows), p.crack_share, p.mean_score, p.width) for p in found.profiles])
+    x = x[:, : len(titles)]
     table = Table.from_numpy(Domain([ContinuousVariable(title) for title in titles]), x)
     table.name = "clusters"
     columns = (

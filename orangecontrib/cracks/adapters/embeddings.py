@@ -53,8 +53,10 @@ def embedded_table(
     if not len(found.rows):
         return None, found.skipped
     old = data.domain
+    labels = old.class_vars or [v for v in [tables.label_variable(old)] if v]
     moved = [v for v in old.attributes if not isinstance(v.compute_value, EmbeddingColumn)]
-    rest = data.transform(Domain([], old.class_vars, [*old.metas, *moved]))[found.rows]
+    metas = [*old.metas, *(v for v in moved if v not in labels)]
+    rest = data.transform(Domain([], labels, metas))[found.rows]
     if embedder.focus and found.scores is not None and not score_variable(old):
         rest = scored_table(rest, embedder.focus, found.scores)
     shared = Embedding(embedder)
@@ -80,6 +82,10 @@ def vectors_of(data: Table) -> np.ndarray:
     numeric = [variable.is_continuous for variable in data.domain.attributes]
     x = data.X.toarray() if scipy.sparse.issparse(data.X) else data.X
     return x if all(numeric) else x[:, numeric]
+
+
+def is_embedded(domain: Domain) -> bool:
+    return any(variable.attributes.get("hidden") for variable in domain.attributes)
 
 
 def focus_of(domain: Domain) -> Detector | None:

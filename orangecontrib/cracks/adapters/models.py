@@ -63,7 +63,7 @@ class CrackOrSoundModel(Model):
     def get_backmappers(self, data: Table) -> tuple[list[Callable[..., Any]] | None, list[int]]:
         """Match classes by meaning: by name, CD/UD against Negative/Positive would match none."""
         labels = tables.label_variable(data.domain)
-        if labels is None:
+        if labels is None or not data.domain.class_vars:
             return None, []
         theirs = _meanings(labels, tables.known_meanings(data, self.meanings))
         ours = _meanings(self.domain.class_var, self.meanings)

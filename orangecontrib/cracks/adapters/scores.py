@@ -1,6 +1,7 @@
 """Score columns that carry their detector, and evaluation results."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
@@ -58,13 +59,19 @@ def detector_of(data: Table) -> Detector | None:
     return variable.compute_value.compute_shared.detector if variable else None
 
 
-def scored_table(data: Table, detector: Detector, scores: np.ndarray) -> Table:
-    """With this detector's score and prediction in place of any earlier ones."""
+def scored_table(
+    data: Table, detector: Detector, scores: np.ndarray, cracked: np.ndarray | None = None
+) -> Table:
+    """With this detector's score and prediction in place of any earlier ones.
+
+    `cracked` overrules the prediction; NaN leaves it unknown.
+    """
     scorer = Scorer(detector)
     predict = PredictionColumn(scorer)
+    called = predict.compute(None, scores) if cracked is None else 1 - cracked
     columns = {
         ContinuousVariable(SCORE, compute_value=ScoreColumn(scorer)): scores,
-        DiscreteVariable(PREDICTION, tables.CLASSES, predict): predict.compute(None, scores),
+        DiscreteVariable(PREDICTION, tables.CLASSES, predict): called,
     }
     earlier = _columns(data.domain, (ScoreColumn, PredictionColumn))
     return tables.with_metas(data, columns, [v for v in earlier if v not in data.domain.class_vars])
@@ -101,7 +108,7 @@ class Detection:
     truth: np.ndarray
     unclear: str | None
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
         return evidence_for_testing(self.detector, self.scores, self.truth)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
 import numpy as np
@@ -21,10 +21,13 @@ from ..errors import CrackError
 from ..imaging.folders import LOOSE, ImageFolder, source_photographs, surface_of
 from ..imaging.labels import CRACKED, SOUND, Meanings, recognise, truth_of
 from ..imaging.reading import SUFFIXES, Skipped
+from ..imaging.sources import is_address
 
 CONDITION = "condition"
 CLASSES = (CRACKED, SOUND)
 PHOTOGRAPH = "photograph"
+LABEL_NAMES = ("label", "labels", "class", "condition", "crack", "cracked")
+OUR_OPINIONS = ("prediction", "verdict", "mark")
 MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
 
 
@@ -55,15 +58,35 @@ def image_paths(data: Table) -> list[str]:
     """Where each row's image is, by the origin that this very table states."""
     variable = image_variable(data)
     origin = _local(variable.attributes.get("origin", ""))
-    texts = texts_of(data, variable)
-    return [
-        ""
-        if text is None
-        else text
-        if "://" in (path := _local(text))
-        else os.path.join(origin, path)
-        for text in texts
-    ]
+    return [_located(origin, text) if text else "" for text in texts_of(data, variable)]
+
+
+def _located(origin: str, text: str) -> str:
+    if is_address(text):
+        return text
+    if is_address(origin):
+        return urljoin(origin.rstrip("/") + "/", text)
+    path = os.path.join(origin, _local(text))
+    if "\\" in text and not os.path.exists(path):  # a table that was made on Windows
+        return os.path.join(origin, text.replace("\\", "/"))
+    return path
+
+
+def with_origin(data: Table, folder: str) -> Table:
+    """Relative paths start from `folder`, unless the table says otherwise."""
+    try:
+        old = image_variable(data)
+    except CrackError:  # for the job to report
+        return data
+    if "origin" in old.attributes:
+        return data
+    new = old.copy()
+    new.attributes.update(type="image", origin=folder)
+    groups = data.domain.attributes, data.domain.class_vars, data.domain.metas
+    domain = Domain(*([new if v is old else v for v in group] for group in groups))
+    table = Table.from_numpy(domain, data.X, data.Y, data.metas, data.W, data.attributes, data.ids)
+    table.name = data.name
+    return table
 
 
 def image_names(data: Table) -> list[str]:
@@ -76,8 +99,27 @@ def _local(location: str) -> str:
     return url2pathname(urlsplit(location).path) if location.startswith("file:") else location
 
 
+def _label_feature(domain: Domain) -> DiscreteVariable | None:
+    found = [
+        v
+        for v in domain.attributes
+        if v.is_discrete
+        and v.name not in OUR_OPINIONS
+        and (v.name.casefold() in LABEL_NAMES or (v.values and all(map(recognise, v.values))))
+    ]
+    if len(found) > 1:
+        names = " and ".join(f"'{variable.name}'" for variable in found)
+        raise CrackError(f"Both {names} could be the labels. Make one of them the target.")
+    return found[0] if found else None
+
+
 def label_variable(domain: Domain) -> DiscreteVariable | None:
-    """The class, unless it only marks what some widget selected or clustered."""
+    """The class, unless it only marks what some widget selected or clustered.
+
+    A spreadsheet comes with no class; there it is the one column that says cracked or sound.
+    """
+    if not domain.class_vars:
+        return _label_feature(domain)
     variable = domain.class_vars[0] if len(domain.class_vars) == 1 else None
     if variable is None or variable.name.split(" (")[0] in ("Selected", "Cluster"):
         return None

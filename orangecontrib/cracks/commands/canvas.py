@@ -5,11 +5,10 @@ import os
 import sys
 from argparse import Namespace
 from importlib.resources import files
-from itertools import chain, count
 from pathlib import Path
 
 from ..errors import CrackError
-from ..files import data_folder, replacing
+from ..files import data_folder, numbered_names, replacing
 
 
 def copy_of_first_tutorial() -> Path:
@@ -17,8 +16,7 @@ def copy_of_first_tutorial() -> Path:
     shipped = files("orangecontrib.cracks.tutorials").iterdir()
     first = min(Path(str(file)) for file in shipped if file.name.endswith(".ows"))
     content = first.read_bytes()
-    names = chain([first.name], (f"{first.stem} ({number}).ows" for number in count(2)))
-    paths = (data_folder() / "workflows" / name for name in names)
+    paths = numbered_names(data_folder() / "workflows" / first.name)
     path = next(p for p in paths if not p.exists() or p.read_bytes() == content)
     with replacing(path) as scratch:
         scratch.write_bytes(content)

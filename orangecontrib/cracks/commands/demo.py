@@ -1,9 +1,11 @@
 """`demo`: what the tutorials do, on the generated sample."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
+from ..detection.builtin import builtin_detector
 from ..detection.heatmaps import export_overlays
 from ..detection.metrics import evidence_for_calibrating
 from ..detection.model_file import save_detector
@@ -13,11 +15,17 @@ from ..detection.training import train
 from ..exploration.embedding import embed, embedder_for
 from ..files import picture_folder
 from ..imaging.folders import find_images, source_photographs
+from ..imaging.sample_site import MM_PER_PIXEL, site_folder
 from ..imaging.samples import sample_folder
 from ..imaging.splits import CALIBRATION, TEST, TRAINING, split
+from ..survey.export import export
+from ..survey.inspection import photographs_in
+from ..survey.report import Heading
+from ..survey.scales import ScaleInput
 from . import console
 from .detection import print_test, write_results
 from .exploration import write_clusters
+from .survey import print_summary
 
 
 def demo(options: Namespace) -> int:
@@ -30,22 +38,38 @@ def demo(options: Namespace) -> int:
     training, calibration, test = (
         samples.subset(np.flatnonzero(parts == part)) for part in (TRAINING, CALIBRATION, TEST)
     )
-    cache = not options.no_cache
+    running = console.running_of(options)
     with console.progress_bar() as progress:
         groups = source_photographs(training.names)
         detector = train(training.paths, training.truth(), groups, progress=progress).detector
-        scores = score(detector, calibration.paths, progress, cache)
+        scores = score(detector, calibration.paths, progress, running)
         evidence = evidence_for_calibrating(detector, scores, calibration.truth())
         detector = calibrate(detector, scores, evidence)
         scores = export_overlays(
-            detector, test.paths, heatmaps, test.root, progress=progress, use_cache=cache
+            detector, test.paths, heatmaps, test.root, progress=progress, running=running
         )
     save_detector(detector, options.output / "detector.fcdd")
     write_results(detector, test, scores, options.output)
     print_test(detector, scores, test.truth())
     with console.progress_bar() as progress:
         embedder = embedder_for()
-        found = embed(embedder, samples.paths, progress, cache)
-    write_clusters(samples, samples.truth(), embedder, found, options.output, use_cache=cache)
+        found = embed(embedder, samples.paths, progress, running)
+    write_clusters(samples, samples.truth(), embedder, found, options.output, running=running)
+    with console.progress_bar() as progress:
+        site, scale = (
+            find_images(site_folder(progress)),
+            ScaleInput("mm_per_pixel", MM_PER_PIXEL, "given for all"),
+        )
+        photographs = [replace(p, scale=scale) for p in photographs_in(site.root, site.names)]
+        where, heading = (site.root, options.output), Heading("Generated bridge")
+        inspection = export(
+            builtin_detector(),
+            photographs,
+            *where,
+            heading=heading,
+            progress=progress,
+            running=running,
+        )
+    print_summary(inspection)
     print(f"The results are in {options.output}.")
     return 0

@@ -13,30 +13,21 @@ from ..detection import thresholds
 from ..detection.detector import Detector
 from ..detection.heatmaps import export_overlays
 from ..detection.metrics import evidence_for_calibrating, evidence_for_testing
-from ..detection.model_file import load_detector, save_detector
+from ..detection.model_file import save_detector
 from ..detection.recipes import RECIPES
 from ..detection.scoring import Scores, score, size_warning
-from ..errors import CrackError
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images, source_photographs
-from ..imaging.labels import CRACKED, SOUND, Meanings, UnclearLabels, lasting
+from ..imaging.labels import CRACKED, SOUND, UnclearLabels, lasting
 from . import console
 
 TRAINED = "Trained on {sound_images} sound and {cracked_images} cracked images in {seconds} s."
 
 
-def _truth_or_sound(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
-    """A folder without sub-folders holds sound images."""
-    try:
-        return folder.truth(meanings) if folder.is_labelled else np.zeros(len(folder.names))
-    except UnclearLabels as error:
-        raise CrackError(f"{error} {console.LABEL_HINT}") from error
-
-
 def train(options: Namespace) -> int:
     folder = find_images(options.folder)
     meanings = console.chosen_meanings(options, folder)
-    truth = _truth_or_sound(folder, meanings)
+    truth = console.truth_of(folder, meanings)
     file = console.weights_file(options, allowed=True)
     console.check_output_file(options.output, [file, *folder.paths])
     asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
@@ -65,13 +56,13 @@ def _rule(options: Namespace) -> thresholds.Rule:
 
 
 def calibrate(options: Namespace) -> int:
-    detector, folder = load_detector(options.model), find_images(options.folder)
+    detector, folder = console.detector_named(options.model), find_images(options.folder)
     meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
-    truth = _truth_or_sound(folder, meanings)
+    truth = console.truth_of(folder, meanings)
     console.weights_file(options)
     console.check_output_file(options.output, [options.model, *folder.paths])
     with console.progress_bar() as progress:
-        scores = score(detector, folder.paths, progress, not options.no_cache)
+        scores = score(detector, folder.paths, progress, console.running_of(options))
     status = console.finish(folder, scores.skipped, options.output)
     evidence = evidence_for_calibrating(detector, scores, truth)
     if evidence.seen:
@@ -103,16 +94,16 @@ def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
 
 
 def detect(options: Namespace) -> int:
-    detector, folder = load_detector(options.model), find_images(options.folder)
+    detector, folder = console.detector_named(options.model), find_images(options.folder)
     meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
     console.weights_file(options)
-    options.output.mkdir(parents=True, exist_ok=True)
     run = score
     if options.heatmaps:
         run = partial(export_overlays, folder=options.output / "heatmaps", root=folder.root)
-    with console.progress_bar() as progress:
-        scores = run(detector, folder.paths, progress=progress, use_cache=not options.no_cache)
-    write_results(detector, folder, scores, options.output)
+    with console.surveying(options) as running:
+        with console.progress_bar() as progress:
+            scores = run(detector, folder.paths, progress=progress, running=running)
+        write_results(detector, folder, scores, options.output)
     with suppress(UnclearLabels):  # sub-folders need not be labels
         print_test(detector, scores, folder.truth(meanings))
     return console.finish(folder, scores.skipped, options.output)

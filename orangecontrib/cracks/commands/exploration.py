@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..detection.model_file import load_detector
 from ..errors import CrackError
 from ..exploration import embedding
 from ..exploration.audit import SUSPECT, audit
 from ..exploration.clustering import SAMPLE, Cut, ward
-from ..exploration.embedding import CRACK_FOCUSED, Embedder, Embeddings, embedder_for
+from ..exploration.embedding import FOCUSED, Embedder, Embeddings, embedder_for
 from ..exploration.neighbours import Distance
 from ..exploration.profiles import separation
 from ..files import replacing, write_csv
@@ -19,16 +18,19 @@ from ..imaging.folders import ImageFolder, find_images, source_photographs
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels
 from ..imaging.reading import describe_skipped
 from ..imaging.splits import balanced_sample
+from ..networks.jobs import CACHED, Running
 from . import console
 
 
-def _embedded(options: Namespace, folder: ImageFolder) -> tuple[Embedder, Embeddings]:
-    if options.model and options.network != CRACK_FOCUSED:
+def _embedded(
+    options: Namespace, folder: ImageFolder, running: Running
+) -> tuple[Embedder, Embeddings]:
+    if options.model and options.network not in FOCUSED:
         raise CrackError("Only the crack-focused network uses --model.")
-    focus = load_detector(options.model) if options.model else None
+    focus = console.detector_named(options.model) if options.model else None
     embedder = embedder_for(options.network, focus, console.weights_file(options, allowed=True))
     with console.progress_bar() as progress:
-        found = embedding.embed(embedder, folder.paths, progress, not options.no_cache)
+        found = embedding.embed(embedder, folder.paths, progress, running)
     if not len(found.rows):
         raise CrackError(describe_skipped(found.skipped))
     return embedder, found
@@ -37,9 +39,10 @@ def _embedded(options: Namespace, folder: ImageFolder) -> tuple[Embedder, Embedd
 def embed(options: Namespace) -> int:
     folder = find_images(options.folder)
     console.check_output_file(options.output, [options.model, options.weights, *folder.paths])
-    _, found = _embedded(options, folder)
-    with replacing(options.output) as scratch, scratch.open("wb") as stream:
-        np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
+    with console.surveying(options, to_file=True) as running:
+        _, found = _embedded(options, folder, running)
+        with replacing(options.output) as scratch, scratch.open("wb") as stream:
+            np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
     print("Embedded {} images as {} values each.".format(*found.vectors.shape))
     return console.finish(folder, found.skipped, options.output)
 
@@ -52,7 +55,7 @@ def write_clusters(
     output: Path,
     cut: Cut | None = None,
     distance: Distance = "cosine",
-    use_cache: bool = True,
+    running: Running = CACHED,
 ) -> None:
     folder, truth = folder.subset(found.rows), truth[found.rows]
     with console.progress_bar() as progress:
@@ -68,8 +71,8 @@ def write_clusters(
         return
 
     groups = source_photographs(folder.names)
-    known = embedder.focus.seen if embedder.focus else frozenset()
-    seen = np.array([digest in known for digest in found.hashes])
+    focus = embedder.focus
+    seen = focus.has_seen(folder.paths, found.hashes) if focus else np.zeros(len(truth), bool)
     if seen.any():
         print(f"The figures leave out {seen.sum()} images that the focusing detector has seen.")
     if figures := separation(clusters, np.where(seen, np.nan, truth), groups):
@@ -78,7 +81,7 @@ def write_clusters(
             console.print_figures(values)
 
     with console.progress_bar() as progress:
-        checked = audit(folder.paths, found.vectors, truth, progress, use_cache)
+        checked = audit(folder.paths, found.vectors, truth, progress, running)
     if checked.unjudged:
         print(f"The labels were not checked. {checked.unjudged}", file=sys.stderr)
         return
@@ -106,10 +109,9 @@ def cluster(options: Namespace) -> int:
     if options.balanced:
         rows = balanced_sample(truth, options.balanced, abs(options.seed))
         folder, truth = folder.subset(rows), truth[rows]
-    options.output.mkdir(parents=True, exist_ok=True)
-    embedder, found = _embedded(options, folder)
+    console.check_output_folder(options.output)
+    running = console.running_of(options)
+    embedder, found = _embedded(options, folder, running)
     cut = Cut(options.clusters, None if options.height is None else options.height * 100)
-    write_clusters(
-        folder, truth, embedder, found, options.output, cut, options.distance, not options.no_cache
-    )
+    write_clusters(folder, truth, embedder, found, options.output, cut, options.distance, running)
     return console.finish(folder, found.skipped, options.output)

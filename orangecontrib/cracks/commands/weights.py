@@ -7,15 +7,16 @@ from ..networks.catalog import BACKBONES, WEIGHTS, WHOLE_IMAGE_NETWORKS
 from ..networks.weights import fetch
 from . import console
 
-TUTORIALS_USE = ("general", "inception-v3")
+USUAL, SHIPPED = ("general", "inception-v3"), ("builtin", "crack-focused")
 
 
 def weights(options: Namespace) -> int:
     rows = [*BACKBONES.values(), *(backbone for backbone, _ in WHOLE_IMAGE_NETWORKS.values())]
-    short = {row.name: row.weights for row in rows} | {
-        "crack-focused": BACKBONES["general"].weights
-    }
-    names = options.names or TUTORIALS_USE
+    short = {row.name: row.weights for row in rows}
+    short["crack-focused-general"] = short["general"]
+    names = [name for name in options.names or USUAL if name not in SHIPPED]
+    if not names:
+        print("That is part of the add-on, and needs no download.")
     if unknown := [name for name in names if short.get(name, name) not in WEIGHTS]:
         raise CrackError(f"There are no weights '{unknown[0]}'. Choose from {', '.join(short)}.")
     for name in names:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..files import PathLike
+from ..imaging.folders import photograph_in_name
 from ..imaging.labels import Meanings
 from ..imaging.tiles import Sizing
 from ..networks.catalog import Backbone
@@ -16,16 +19,26 @@ from ..networks.catalog import Backbone
 
 @dataclass(frozen=True)
 class Pooling:
-    """From a map to a score: the mean of all its cells, or of the hottest `cells`."""
+    """From a map to a score: the mean of all its cells, or of the hottest `cells`.
+
+    More concrete holds more look-alikes, so the score of a map with n times `tile_cells` cells is
+    divided by 1 + `allowance` ln n.
+    """
 
     rule: Literal["mean", "hottest"]
     cells: int = 0
+    allowance: float = 0.0
+    tile_cells: int = 256
 
     def count(self, size: int) -> int:
         return size if self.rule == "mean" else min(self.cells, size)
 
-    def __call__(self, heat: np.ndarray) -> float:
+    def pooled(self, heat: np.ndarray) -> float:
         return float(np.sort(heat, axis=None)[-self.count(heat.size) :].mean(dtype=np.float32))
+
+    def __call__(self, heat: np.ndarray) -> float:
+        tiles = max(heat.size / self.tile_cells, 1)
+        return self.pooled(heat) / (1 + self.allowance * math.log(tiles))
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,7 @@ class Detector:
     calibrated_on: frozenset[str] = field(default=frozenset(), repr=False)
     labels: Meanings = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    photographs: frozenset[str] = field(default=frozenset(), repr=False)  # of SDNET2018, trained on
 
     @cached_property
     def map_identity(self) -> str:
@@ -77,12 +91,24 @@ class Detector:
 
     @property
     def name(self) -> str:
-        return f"{self.backbone.title}, {self.training.get('recipe', 'unknown')} recipe"
+        recipe = self.training.get("recipe", "unknown")
+        return self.training.get("title") or f"{self.backbone.title}, {recipe} recipe"
 
-    @cached_property
-    def seen(self) -> frozenset[str]:
+    def was_trained_on(self, paths: Sequence[PathLike], hashes: Sequence[str]) -> np.ndarray:
+        """The very files, and other tiles of the same photographs."""
+        known = np.array([digest in self.trained_on for digest in hashes], bool)
+        if not self.photographs:
+            return known
+        names = [photograph_in_name(path) or "" for path in paths]
+        listed = np.array([name in self.photographs for name in names], bool)
+        # Anyone may name a file 101-3.jpg; it takes a known file among them to prove the source.
+        proven = (known & listed).any() or np.array([len(name) == 4 for name in names], bool)
+        return known | (listed & proven)
+
+    def has_seen(self, paths: Sequence[PathLike], hashes: Sequence[str]) -> np.ndarray:
         """The images that no test figure may count."""
-        return self.trained_on | self.calibrated_on
+        calibrated = np.array([digest in self.calibrated_on for digest in hashes], bool)
+        return self.was_trained_on(paths, hashes) | calibrated
 
     def is_cracked(self, scores: np.ndarray) -> np.ndarray:
         return scores > self.threshold

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,9 +13,11 @@ from ..networks.running import Device
 from ..progress import Progress, Step, StopAndKeep
 from .detector import Head, Pooling
 from .examples import DRAWN, REAL, SOUND, Examples
-from .heads import HEADS, initialise, stored
+from .heads import HEADS, initialise, restored, stored
 from .losses import LOSSES, Batch
 from .recipes import Recipe
+
+ADAPTING_RATE = 0.1  # of the recipe's; more forgets what the built-in head knows
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,33 @@ def _standardiser(features: torch.Tensor) -> nn.BatchNorm2d:
 
 
 class _Fitting:
-    def __init__(self, examples: Examples, recipe: Recipe, device: Device) -> None:
+    def __init__(
+        self, examples: Examples, recipe: Recipe, device: Device, start: Head | None
+    ) -> None:
         self.examples, self.recipe, self.device = examples, recipe, device
         self.generator = torch.Generator().manual_seed(recipe.seed)
-        make = HEADS[recipe.head] if isinstance(recipe.head, str) else recipe.head
-        head = make(examples.features.shape[-1])
-        initialise(head, self.generator)
-        self.entry = (
-            [_standardiser(examples.features[: examples.count])] if recipe.standardise else []
-        )
+        self.entry, head = self._adapted(start) if start else self._fresh()
         self.whole = nn.Sequential(*self.entry, *head)
         stored(self.whole)  # refuse now a head that could not be saved afterwards
         self.whole.to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.head = head
         self.kinds = torch.from_numpy(examples.plan.kinds).to(device.name)
+
+    def _fresh(self) -> tuple[list[nn.Module], nn.Sequential]:
+        recipe, features = self.recipe, self.examples.features[: self.examples.count]
+        make = HEADS[recipe.head] if isinstance(recipe.head, str) else recipe.head
+        head = make(features.shape[-1])
+        initialise(head, self.generator)
+        return [_standardiser(features)] if recipe.standardise else [], head
+
+    @torch.no_grad()
+    def _adapted(self, start: Head) -> tuple[list[nn.Module], nn.Sequential]:
+        """A finished head, with what `finished` does to it undone."""
+        entry, *layers = restored(start)
+        last: Any = layers[-2]
+        last.bias[1:] = last.bias[1:] / self.recipe.boost + self.recipe.caution
+        last.weight[1:] /= self.recipe.boost
+        return [entry], nn.Sequential(*layers).requires_grad_(True).train()
 
     def maps(self, rows: torch.Tensor) -> torch.Tensor:
         device = self.device
@@ -97,11 +113,19 @@ class _Fitting:
         )
 
 
-def fit_head(examples: Examples, recipe: Recipe, device: Device, progress: Progress) -> Fitted:
-    fitting = _Fitting(examples, recipe, device)
+def fit_head(
+    examples: Examples,
+    recipe: Recipe,
+    device: Device,
+    progress: Progress,
+    start: Head | None = None,
+) -> Fitted:
+    """From the head `start`, gently, or else from random weights."""
+    fitting = _Fitting(examples, recipe, device, start)
+    rate = recipe.learning_rate * (ADAPTING_RATE if start else 1)
     optimiser = torch.optim.AdamW(
         fitting.head.parameters(),
-        recipe.learning_rate,
+        rate,
         weight_decay=recipe.weight_decay,
         fused=device.name != "mps",
     )
@@ -119,7 +143,7 @@ def fit_head(examples: Examples, recipe: Recipe, device: Device, progress: Progr
                 done = (epoch + number / len(batches)) / recipe.epochs
                 if recipe.one_cycle:
                     share = min(done / 0.15, 1) * (1 + math.cos(math.pi * done)) / 2
-                    optimiser.param_groups[0]["lr"] = recipe.learning_rate * share
+                    optimiser.param_groups[0]["lr"] = rate * share
                 loss = fitting.loss(batch)
                 optimiser.zero_grad()
                 loss.backward()

@@ -85,6 +85,6 @@ def restored(head: Head) -> nn.Sequential:
                 module.append(kind(**{key: layer[key] for key in arguments}))
         state = {key: torch.tensor(value) for key, value in head.tensors.items()}
         module.load_state_dict(state, assign=True)
-    except (KeyError, TypeError, RuntimeError) as error:
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise CrackError("The model's head is damaged, or is from a newer version.") from error
     return module.eval().requires_grad_(False)

@@ -1,20 +1,21 @@
 """Maps as pictures, on the one colour scale that a detector carries."""
 
 import functools
-import os
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
 
 from ..files import PathLike, picture_folder, replacing
-from ..imaging.reading import read_image
-from ..networks.cache import Computed
+from ..imaging.folders import name_below
+from ..networks.jobs import CACHED, Computed, Running
 from ..progress import Progress, silent
 from .detector import Detector
 from .scoring import Scores, score
 
 OPACITY = 0.6
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
 
 
 @functools.cache
@@ -27,21 +28,41 @@ def palette() -> np.ndarray:
     return colours
 
 
-def heat_levels(
-    detector: Detector, heat: np.ndarray, image_shape: Sequence[int], shape: Sequence[int]
+def resampled(
+    detector: Detector, cells: np.ndarray, image_shape: Sequence[int], shape: Sequence[int]
 ) -> np.ndarray:
-    """Indices into the palette, `shape` pixels of them, for an upright image of `image_shape`."""
+    """A map laid exactly over an upright image of `image_shape`, with `shape` values."""
     backbone, sizing = detector.backbone, detector.sizing
     seen = [
         sizing.side if sizing.rule == "shrink" else n * sizing.scales[0] for n in image_shape[:2]
     ]
-    levels = (detector.colours.position(heat / detector.threshold) * 255).astype(np.float32)
     # The image's corner, in cells of the map once that has a border of one cell.
     start = 1.5 - backbone.offset / backbone.stride
     box = (start, start, start + seen[1] / backbone.stride, start + seen[0] / backbone.stride)
-    bordered = Image.fromarray(np.pad(levels, 1, mode="edge"))
-    resized = bordered.resize((shape[1], shape[0]), Image.Resampling.BILINEAR, box)
-    return np.asarray(resized.convert("L"))
+    bordered = Image.fromarray(np.pad(cells, 1, mode="edge"))
+    return np.asarray(bordered.resize((shape[1], shape[0]), Image.Resampling.BILINEAR, box))
+
+
+def heat_levels(
+    detector: Detector, heat: np.ndarray, image_shape: Sequence[int], shape: Sequence[int]
+) -> np.ndarray:
+    """Indices into the palette, `shape` pixels of them."""
+    levels = (detector.colours.position(heat / detector.threshold) * 255).astype(np.uint8)
+    return resampled(detector, levels, image_shape, shape)
+
+
+def hot_spots(detector: Detector, heat: np.ndarray, image_shape: Sequence[int]) -> list[Box]:
+    """Each stretch of heat above the threshold, the hottest first."""
+    from scipy import ndimage
+
+    spots, count = ndimage.label(ndimage.maximum_filter(heat > detector.threshold, 3))
+    sums = np.bincount(spots.ravel(), heat.ravel())[1:]
+    tall, wide = np.divide(image_shape[:2], heat.shape).tolist()
+    boxes = [
+        (x.start * wide, y.start * tall, x.stop * wide, y.stop * tall)
+        for y, x in ndimage.find_objects(spots, count)
+    ]
+    return [boxes[spot] for spot in np.argsort(-sums)]
 
 
 def overlay(image: np.ndarray, levels: np.ndarray, opacity: float = OPACITY) -> np.ndarray:
@@ -58,16 +79,15 @@ def export_overlays(
     root: PathLike,
     opacity: float = OPACITY,
     progress: Progress = silent,
-    use_cache: bool = True,
+    running: Running = CACHED,
 ) -> Scores:
     """Score the images, and write each with its heatmap as `folder/<path below root>.jpg`."""
     claimed = picture_folder(folder)
 
     def save(found: Computed) -> None:
-        path = paths[found.index]
-        image = read_image(path)
+        path, image = paths[found.index], found.source.pixels
         levels = heat_levels(detector, found.value, image.shape, image.shape)
-        with replacing(claimed / f"{os.path.relpath(path, root)}.jpg") as scratch:
+        with replacing(claimed / f"{name_below(root, path)}.jpg") as scratch:
             Image.fromarray(overlay(image, levels, opacity)).save(scratch, quality=92)
 
-    return score(detector, paths, progress, use_cache, save)
+    return score(detector, paths, progress, running, save)

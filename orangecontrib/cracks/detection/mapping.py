@@ -1,15 +1,16 @@
 """From the pixels of an image of any size to its map of heat."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import torch
 
-from ..errors import CrackError
+from ..errors import CrackError, explained
 from ..imaging.reading import resize
 from ..networks.running import frozen_network
-from ..progress import Progress, Step, silent
+from ..progress import Progress, Step, part, silent
 from .detector import Detector
 from .heads import restored
 
@@ -27,6 +28,21 @@ class Mapper:
         self._standardise, self._head = head[:entry], head[entry:]
         self._sizing = detector.sizing
         self._stride = detector.backbone.stride
+        self._check()
+
+    def _check(self) -> None:
+        """A model file may describe parts that do not fit each other."""
+        damaged = CrackError("The model's head does not fit its backbone. The file is damaged.")
+        side = self._sizing.side
+        try:
+            heat = self._run(np.zeros((1, side, side, 3), np.uint8))[1]
+        except (RuntimeError, TypeError, ValueError) as error:
+            if explained(error):
+                raise
+            raise damaged from error
+        cells = side // self._stride
+        if heat.shape[1:] not in ((cells, cells), (cells - 1, cells - 1)):
+            raise damaged
 
     def __call__(
         self, image: np.ndarray, progress: Progress = silent, watch: Watch | None = None
@@ -35,19 +51,27 @@ class Mapper:
         first, *others = self._sizing.views(image)
         heat = self.stitched(first, progress, watch)
         for view in others:
-            heat = np.maximum(heat, resize(self.stitched(view, silent, watch), *heat.shape))
+            far = self.stitched(view, part(progress, 1, 1), watch, self._sizing.wide_only)
+            heat = np.maximum(heat, resize(far, *heat.shape))
         if not np.isfinite(heat).all():
             raise CrackError("The model gives no usable scores. Train it again at a lower rate.")
         return heat
 
-    def _run(self, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _run(self, tiles: np.ndarray, wide_only: bool = False) -> tuple[np.ndarray, np.ndarray]:
         features = self._standardise(self.network(tiles).float())
-        return features.cpu().numpy(), self._head(features).sum(1).cpu().numpy()
+        maps = self._head(features)
+        return features.cpu().numpy(), (maps[:, -1] if wide_only else maps.sum(1)).cpu().numpy()
 
     def stitched(
-        self, view: np.ndarray, progress: Progress, watch: Watch | None = None
+        self,
+        view: np.ndarray,
+        progress: Progress,
+        watch: Watch | None = None,
+        wide_only: bool = False,
     ) -> np.ndarray:
         sizing, stride = self._sizing, self._stride
+        if wide_only:  # mirrored to fill a tile, a straight joint would bend like a crack
+            sizing = replace(sizing, side=min(sizing.side, min(view.shape[:2]) // stride * stride))
         padded = sizing.padded(view, stride)
         places = list(product(*map(sizing.starts, padded.shape[:2])))
         cells = sizing.side // stride
@@ -61,7 +85,7 @@ class Mapper:
                 progress(Step(start / len(places), "Scoring a large photograph"))
             corners = places[start : start + batch]
             tiles = np.stack([padded[y : y + sizing.side, x : x + sizing.side] for y, x in corners])
-            features, maps = self._run(tiles)
+            features, maps = self._run(tiles, wide_only)
             for (y, x), seen, heat in zip(corners, features, maps, strict=True):
                 if watch:  # but not the mirrored margin
                     rows, columns = (

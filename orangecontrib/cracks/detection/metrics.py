@@ -77,9 +77,8 @@ class Evidence:
     seen: int
 
     @classmethod
-    def of(cls, scores: Scores, truth: np.ndarray, seen_hashes: frozenset[str]) -> "Evidence":
+    def of(cls, scores: Scores, truth: np.ndarray, seen: np.ndarray) -> "Evidence":
         usable = scores.readable & ~np.isnan(truth)
-        seen = scores.among(seen_hashes)
         rows = np.flatnonzero(usable & ~seen)
         return cls(rows, scores.values[rows], truth[rows] == 1, int((usable & seen).sum()))
 
@@ -101,8 +100,8 @@ class Evidence:
 
 
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
-    return Evidence.of(scores, truth, detector.seen)
+    return Evidence.of(scores, truth, detector.has_seen(scores.paths, scores.hashes))
 
 
 def evidence_for_calibrating(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
-    return Evidence.of(scores, truth, detector.trained_on)
+    return Evidence.of(scores, truth, detector.was_trained_on(scores.paths, scores.hashes))

@@ -18,8 +18,9 @@ from ..networks.catalog import Backbone
 from .detector import ColourScale, Detector, Head, Pooling
 
 FORMAT = "orange3-cracks detector"
-VERSION = 1
+VERSION = 2  # adds "photographs", the pooling's "allowance" and the sizing's "wide_only"
 SUFFIX = ".fcdd"
+MOST_BYTES = 2_000_000_000
 
 
 def _digest(tensors: Mapping[str, np.ndarray]) -> bytes:
@@ -44,6 +45,7 @@ def to_bytes(detector: Detector) -> bytes:
         "threshold_cells": detector.threshold_cells,
         "trained_on": sorted(detector.trained_on),
         "calibrated_on": sorted(detector.calibrated_on),
+        "photographs": sorted(detector.photographs),
         "labels": dict(detector.labels),
         "training": dict(detector.training),
     }
@@ -62,8 +64,8 @@ def from_bytes(content: bytes, source: str = "The model") -> Detector:
         if tensors.pop("sha256").tobytes() != _digest(tensors) or description["format"] != FORMAT:
             raise ValueError("checksum")
         if description["version"] <= VERSION:
-            return _detector(description, tensors)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            return _checked(_detector(description, tensors))
+    except (safetensors.SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged from error
     raise CrackError(f"{source} was saved by a newer Orange3-Cracks. Update the add-on.")
 
@@ -88,7 +90,36 @@ def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) ->
         frozenset(description["calibrated_on"]),
         description["labels"],
         description["training"],
+        frozenset(description.get("photographs", ())),
     )
+
+
+def _checked(detector: Detector) -> Detector:
+    """A checksum does not show that the values make sense."""
+    sizing, pooling, stride = detector.sizing, detector.pooling, detector.backbone.stride
+    backbone = detector.backbone
+    texts = backbone.architecture, backbone.layer, backbone.weights, backbone.checksum
+    whole = sizing.side, sizing.overlap, stride, pooling.cells, detector.threshold_cells
+    if not (
+        all(isinstance(text, str) for text in texts)
+        and all(type(number) is int for number in whole)
+        and np.isfinite(np.array([backbone.mean, backbone.std], float).reshape(2, 3)).all()
+        and 0 <= backbone.offset <= stride
+        and isinstance(detector.head.layers, list)
+        and len(detector.head.layers) > 1
+        and isinstance(detector.labels, dict)
+        and isinstance(detector.training, dict)
+        and 0 < stride <= sizing.side
+        and 0 < detector.threshold < np.inf
+        and 0 < detector.colours.low < detector.colours.high
+        and sizing.rule in ("shrink", "tiles")
+        and 0 <= sizing.overlap < sizing.side <= 4096
+        and 0 < min(sizing.scales) <= max(sizing.scales) <= 4
+        and pooling.rule in ("mean", "hottest")
+        and min(pooling.count(1), pooling.tile_cells) > 0 <= pooling.allowance
+    ):
+        raise ValueError("values")
+    return detector
 
 
 def save_detector(detector: Detector, path: PathLike) -> None:
@@ -98,7 +129,7 @@ def save_detector(detector: Detector, path: PathLike) -> None:
 
 def load_detector(path: PathLike) -> Detector:
     try:
-        content = Path(path).read_bytes()
+        content = Path(path).read_bytes() if Path(path).stat().st_size < MOST_BYTES else b""
     except OSError as error:
         raise CrackError(f"The model {path} cannot be read: {error.strerror}.") from error
     return from_bytes(content, str(path))

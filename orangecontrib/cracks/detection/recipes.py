@@ -53,9 +53,9 @@ def cracks_among_lookalikes(tile: np.ndarray, rng: Generator) -> tuple[np.ndarra
 
 DEFAULT = Recipe(
     name="default",
-    backbone="general",
-    sizing=Sizing("tiles", scales=(1.0, 0.25)),
-    pooling=Pooling("hottest", 8),
+    backbone="builtin",
+    sizing=Sizing("tiles", scales=(1.0, 0.25), wide_only=True),
+    pooling=Pooling("hottest", 8, allowance=0.3),
     colours=ColourScale(0.5, 8),
     head="light",
     loss="masks",

@@ -1,16 +1,19 @@
 """Scores and maps for files, through the cache. Torch is loaded only if something is missing."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import UnreadableImage
 from ..files import PathLike
 from ..imaging.reading import Skipped
-from ..networks.cache import Compute, Computed, compute_each
-from ..progress import Progress, silent
+from ..networks.jobs import CACHED, Computed, Running, Source, compute_each, compute_one
+from ..progress import Progress, part, silent
 from .detector import Detector
+
+if TYPE_CHECKING:
+    from .mapping import Mapper
 
 LARGER = 4  # times the area that a threshold was set on
 
@@ -19,6 +22,7 @@ LARGER = 4  # times the area that a threshold was set on
 class Scores:
     """One entry for each file asked for; a skipped file has NaN and an empty hash."""
 
+    paths: Sequence[PathLike]
     values: np.ndarray
     hashes: list[str]
     cells: np.ndarray
@@ -32,41 +36,46 @@ class Scores:
         return np.array([digest in hashes for digest in self.hashes], bool)
 
 
-def maps_of(
-    detector: Detector,
-    paths: Sequence[PathLike],
-    progress: Progress = silent,
-    use_cache: bool = True,
-) -> Iterator[Computed | Skipped]:
-    def prepare(loading: Progress) -> Compute:
+class MapJob:
+    """Gives an image's map of heat."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector, self.identity = detector, detector.map_identity
+        self._mapper: Mapper | None = None
+
+    def mapper(self, progress: Progress) -> "Mapper":
         from .mapping import Mapper
 
-        return Mapper(detector, loading)
+        self._mapper = self._mapper or Mapper(self.detector, part(progress, 0, 0))
+        return self._mapper
 
-    return compute_each(paths, detector.map_identity, prepare, "Scoring", progress, use_cache)
+    def __call__(self, source: Source, progress: Progress) -> np.ndarray:
+        pixels = source.pixels  # an unreadable file needs no network
+        return self.mapper(progress)(pixels, progress)
+
+    def __reduce__(self) -> tuple[type, tuple[Detector]]:
+        return MapJob, (self.detector,)
 
 
 def map_of(detector: Detector, path: PathLike, progress: Progress = silent) -> np.ndarray:
-    (found,) = maps_of(detector, [path], progress)
-    if isinstance(found, Skipped):
-        raise UnreadableImage(found.reason)
-    return found.value
+    return compute_one(path, MapJob(detector), progress)
 
 
 def score(
     detector: Detector,
     paths: Sequence[PathLike],
     progress: Progress = silent,
-    use_cache: bool = True,
+    running: Running = CACHED,
     each_map: Callable[[Computed], None] | None = None,
 ) -> Scores:
-    scores = Scores(np.full(len(paths), np.nan), [""] * len(paths), np.zeros(len(paths), int), [])
-    for found in maps_of(detector, paths, progress, use_cache):
+    count = len(paths)
+    scores = Scores(paths, np.full(count, np.nan), [""] * count, np.zeros(count, int), [])
+    for found in compute_each(paths, MapJob(detector), "Scoring", progress, running):
         if isinstance(found, Skipped):
             scores.skipped.append(found)
             continue
         scores.values[found.index] = detector.pooling(found.value)
-        scores.hashes[found.index] = found.hash
+        scores.hashes[found.index] = found.source.hash
         scores.cells[found.index] = found.value.size
         if each_map:
             each_map(found)
@@ -74,11 +83,11 @@ def score(
 
 
 def size_warning(detector: Detector, scores: Scores) -> str | None:
-    """More concrete holds more look-alikes, so a threshold suits one size of image."""
+    """Unless its scores allow for area, a detector's threshold suits one size of image."""
     count = int((scores.cells > LARGER * detector.threshold_cells).sum())
-    if not count:
+    if detector.pooling.allowance or not count:
         return None
     return (
-        f"{count} images are much larger than those that set the threshold, and will be called "
-        "cracked too often. Calibrate on images of their size."
+        f"{count} images are much larger than those that set the threshold, and this model makes "
+        "no allowance for that. Train it again, or calibrate on images of their size."
     )

@@ -1,5 +1,6 @@
 """Training a detector, by either recipe."""
 
+import platform
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -13,9 +14,11 @@ from ..files import PathLike
 from ..imaging.labels import Meanings, lasting
 from ..imaging.reading import Skipped, read_image
 from ..networks import loading, weights
-from ..networks.catalog import BACKBONES, Backbone
+from ..networks.catalog import Backbone
+from ..networks.jobs import UNCACHED
 from ..networks.running import frozen_network
 from ..progress import Progress, Step, part, silent
+from .builtin import BACKBONE_TITLES, BUILTIN, backbone_named, builtin_detector
 from .detector import Detector
 from .examples import REAL, Examples, plan_examples
 from .fitting import Fitted, fit_head
@@ -41,12 +44,16 @@ def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
         name, _, layer = backbone.partition(":")
         return loading.self_contained(loading.timm_backbone(name, layer, file, progress))
     if isinstance(backbone, str):
-        if backbone not in BACKBONES:
+        if backbone not in BACKBONE_TITLES:
             raise CrackError(
-                f"There is no backbone '{backbone}'. Choose one of {', '.join(BACKBONES)}, "
+                f"There is no backbone '{backbone}'. Choose one of {', '.join(BACKBONE_TITLES)}, "
                 "or a timm network and layer such as resnet50.a1_in1k:layer3."
             )
-        backbone = BACKBONES[backbone]
+        if backbone == BUILTIN and file:
+            raise CrackError(
+                "The built-in backbone has its own weights. Choose another for a file."
+            )
+        backbone = backbone_named(backbone)
     return loading.self_contained(weights.with_file(backbone, file) if file else backbone)
 
 
@@ -81,11 +88,13 @@ def train(
     progress(Step(0.08, "Preparing examples", pictures=examples.preview(tiles)))
     prepared = 0.15 if recipe.head == "paper" else 0.8  # about the share of the time it takes
 
+    base = builtin_detector() if backbone.weights == BUILTIN else None
+    start = base.head if base and recipe.head == DEFAULT.head else None
+
     def fitted_detector(report: Progress) -> tuple[Fitted, Detector]:
-        fitted = fit_head(examples, recipe, network.device, report)
-        return fitted, Detector(
-            backbone, fitted.head, recipe.sizing, recipe.pooling, recipe.colours
-        )
+        fitted = fit_head(examples, recipe, network.device, report, start)
+        pooling = replace(recipe.pooling, tile_cells=(recipe.sizing.side // backbone.stride) ** 2)
+        return fitted, Detector(backbone, fitted.head, recipe.sizing, pooling, recipe.colours)
 
     stage = part(progress, 0.08, prepared)
     if images.large_cracked:
@@ -99,7 +108,7 @@ def train(
 
     detector = _with_first_threshold(detector, images.held_back, recipe, part(progress, 0.97, 1))
     record = {
-        **_described(recipe),
+        **described(recipe),
         "sound_images": images.sound_images,
         "cracked_images": cracks,
         "held_back_images": len(images.held_back),
@@ -107,11 +116,14 @@ def train(
         "stopped_early": fitted.stopped,
         "device": str(network.device),
         "seconds": round(time.perf_counter() - started, 1),
-        "versions": {name: version(name) for name in ("Orange3-Cracks", "torch", "timm")},
+        "versions": versions(),
     }
     detector = replace(
         detector, trained_on=frozenset(images.hashes), labels=lasting(labels or {}), training=record
     )
+    if base:
+        seen = detector.trained_on | base.trained_on
+        detector = replace(detector, trained_on=seen, photographs=base.photographs)
     return Trained(detector, images.skipped)
 
 
@@ -132,7 +144,7 @@ def _hottest_tiles(
 def _with_first_threshold(
     detector: Detector, held_back: Sequence[PathLike], recipe: Recipe, progress: Progress
 ) -> Detector:
-    scores = score(detector, held_back, progress, use_cache=False)
+    scores = score(detector, held_back, progress, UNCACHED)
     sound = scores.values[scores.readable]
     rule = Rule("false-alarms", HELD_BACK_ALARMS)
     threshold = choose_threshold(sound, np.zeros(len(sound), bool), rule)
@@ -144,13 +156,18 @@ def _with_first_threshold(
     )
 
 
-def _described(recipe: Recipe) -> dict[str, Any]:
+def versions() -> dict[str, str]:
+    packages = ("Orange3-Cracks", "torch", "torchvision", "timm", "numpy", "pillow", "scikit-learn")
+    return {"Python": platform.python_version(), **{name: version(name) for name in packages}}
+
+
+def described(recipe: Recipe) -> dict[str, Any]:
     """The recipe's settings, with functions by name. The file holds the rest in its own right."""
-    described: dict[str, Any] = {"recipe": recipe.name}
+    settings: dict[str, Any] = {"recipe": recipe.name}
     for setting in fields(recipe):
         value = getattr(recipe, setting.name)
         if callable(value) and not is_dataclass(value):
-            described[setting.name] = getattr(value, "__name__", type(value).__name__)
+            settings[setting.name] = getattr(value, "__name__", type(value).__name__)
         elif isinstance(value, str | int | float) and setting.name not in ("name", "weights_file"):
-            described[setting.name] = value
-    return described
+            settings[setting.name] = value
+    return settings

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import CrackError
 from ..files import PathLike
 from ..imaging.splits import folds_of
+from ..networks.jobs import CACHED, Running
 from ..progress import Progress, Step, part, silent
 from .duplicates import Duplicates, find_duplicates
 from .neighbours import Space, blocks, nearest, usable_rows
@@ -91,11 +92,11 @@ def audit(
     vectors: np.ndarray,
     truth: np.ndarray,
     progress: Progress = silent,
-    use_cache: bool = True,
+    running: Running = CACHED,
 ) -> Audit:
     if len(paths) > MOST_IMAGES:
         raise CrackError(f"An audit takes at most {MOST_IMAGES:,} images. Take a part at a time.")
-    duplicates = find_duplicates(paths, part(progress, 0, 0.7), use_cache)
+    duplicates = find_duplicates(paths, part(progress, 0, 0.7), running)
     copies = duplicates.groups
     conflicting = (
         (copies >= 0) & np.isin(copies, copies[truth == 0]) & np.isin(copies, copies[truth == 1])

@@ -9,7 +9,7 @@ from scipy import fft, ndimage
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
 from ..imaging.tiles import turned
-from ..networks.cache import collect, compute_each
+from ..networks.jobs import CACHED, Running, Source, collect, compute_each
 from ..progress import Progress, part, silent
 from .neighbours import blocks, joined_groups, nearest, unit_rows
 
@@ -27,7 +27,7 @@ class Duplicates:
     skipped: list[Skipped]
 
 
-def fingerprint(image: np.ndarray, _progress: Progress = silent) -> np.ndarray:
+def fingerprint(image: np.ndarray) -> np.ndarray:
     """Where the picture is lighter than its surroundings.
 
     Embeddings will not do: any two tiles of plain concrete have nearly the same one. Values are
@@ -36,6 +36,13 @@ def fingerprint(image: np.ndarray, _progress: Progress = silent) -> np.ndarray:
     grey = resize(resize(image, 4 * SIDE, 4 * SIDE).mean(2, dtype=np.float32), SIDE, SIDE)
     detail = grey - ndimage.median_filter(grey, 5)
     return np.clip(detail / max(np.median(np.abs(detail)), 0.2), -1, 1)
+
+
+class _FingerprintJob:
+    identity = "fingerprint 1"
+
+    def __call__(self, source: Source, _progress: Progress) -> np.ndarray:
+        return fingerprint(source.pixels)
 
 
 def _near_pairs(prints: np.ndarray, progress: Progress) -> np.ndarray:
@@ -56,12 +63,10 @@ def _near_pairs(prints: np.ndarray, progress: Progress) -> np.ndarray:
 
 
 def find_duplicates(
-    paths: Sequence[PathLike], progress: Progress = silent, use_cache: bool = True
+    paths: Sequence[PathLike], progress: Progress = silent, running: Running = CACHED
 ) -> Duplicates:
     reading = part(progress, 0, 0.7)
-    results = compute_each(
-        paths, "fingerprint 1", lambda _: fingerprint, "Comparing", reading, use_cache
-    )
+    results = compute_each(paths, _FingerprintJob(), "Comparing", reading, running)
     found = collect(results, len(paths))
     hashes = np.full(len(paths), "", object)
     hashes[found.rows] = found.hashes

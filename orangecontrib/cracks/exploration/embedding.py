@@ -7,20 +7,23 @@ from importlib.resources import files
 
 import numpy as np
 
+from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.model_file import from_bytes
+from ..detection.scoring import MapJob
 from ..errors import CrackError
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
 from ..networks import weights
-from ..networks.cache import Compute, collect, compute_each
 from ..networks.catalog import WHOLE_IMAGE_NETWORKS, Backbone
-from ..progress import Progress, silent
+from ..networks.jobs import CACHED, Job, Running, Source, collect, compute_each
+from ..progress import Progress, part, silent
 from .neighbours import unit_rows
 
-CRACK_FOCUSED = "crack-focused"
+CRACK_FOCUSED, GENERAL_FOCUSED = FOCUSED = ("crack-focused", "crack-focused-general")
 NETWORKS = {
     CRACK_FOCUSED: "Crack-focused",
+    GENERAL_FOCUSED: "Crack-focused (ConvNeXt-T)",
     **{name: backbone.title for name, (backbone, _) in WHOLE_IMAGE_NETWORKS.items()},
 }
 FOCUS_CELLS = 8
@@ -51,7 +54,7 @@ class Embeddings:
 
 
 @functools.cache
-def shipped_focus() -> Detector:
+def _general_focus() -> Detector:
     return from_bytes(files(__package__).joinpath("focus.fcdd").read_bytes())
 
 
@@ -62,10 +65,10 @@ def embedder_for(
 ) -> Embedder:
     if network not in NETWORKS:
         raise CrackError(f"There is no network '{network}'. Choose one of {', '.join(NETWORKS)}.")
-    if network == CRACK_FOCUSED:
+    if network in FOCUSED:
         if weights_file:
             raise CrackError("Crack-focused uses its detector's weights, not a file of others.")
-        focus = focus or shipped_focus()
+        focus = focus or (builtin_detector() if network == CRACK_FOCUSED else _general_focus())
         return Embedder(network, focus.backbone, focus=focus)
     backbone, side = WHOLE_IMAGE_NETWORKS[network]
     return Embedder(
@@ -73,20 +76,27 @@ def embedder_for(
     )
 
 
-def _whole_image(embedder: Embedder, loading: Progress) -> Compute:
-    from ..networks.running import frozen_network
+class _WholeImageJob:
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder, self.identity = embedder, repr((embedder.backbone.identity, embedder.side))
 
-    network, side = frozen_network(embedder.backbone, loading), embedder.side
-    return lambda image, _: network(resize(image, side, side)[None]).float().cpu().numpy().ravel()
+    def __call__(self, source: Source, progress: Progress) -> np.ndarray:
+        from ..networks.running import frozen_network
+
+        square = resize(source.pixels, self._embedder.side, self._embedder.side)
+        network = frozen_network(self._embedder.backbone, part(progress, 0, 0))
+        return network(square[None]).float().cpu().numpy().ravel()
 
 
-def _hottest_cells(focus: Detector, cells: int, loading: Progress) -> Compute:
+class _FocusedJob:
     """Gives the mean features of the hottest cells, followed by the image's score."""
-    from ..detection.mapping import Mapper
 
-    mapper = Mapper(focus, loading)
+    def __init__(self, focus: Detector, cells: int) -> None:
+        self._maps, self._cells = MapJob(focus), cells
+        self.identity = repr((focus.map_identity, focus.pooling, cells))
 
-    def compute(image: np.ndarray, progress: Progress) -> np.ndarray:
+    def __call__(self, source: Source, progress: Progress) -> np.ndarray:
+        pixels, cells = source.pixels, self._cells
         best: list[tuple[float, np.ndarray]] = []
 
         def watch(features: np.ndarray, heat: np.ndarray) -> None:
@@ -94,10 +104,10 @@ def _hottest_cells(focus: Detector, cells: int, loading: Progress) -> Compute:
             best.extend((heat[y, x], features[:, y, x].copy()) for y, x in places)
             best[:] = sorted(best, key=lambda cell: cell[0])[-cells:]
 
-        score = focus.pooling(mapper(image, progress, watch))
-        return np.append(np.mean([features for _, features in best], axis=0), score)
-
-    return compute
+        heat = self._maps.mapper(progress)(pixels, progress, watch)
+        source.keep(self._maps, heat)  # a viewer or Crack Measure may follow
+        pooled = np.mean([features for _, features in best], axis=0)
+        return np.append(pooled, np.float32(self._maps.detector.pooling(heat)))
 
 
 def _focused(
@@ -113,17 +123,11 @@ def embed(
     embedder: Embedder,
     paths: Sequence[PathLike],
     progress: Progress = silent,
-    use_cache: bool = True,
+    running: Running = CACHED,
 ) -> Embeddings:
-    if focus := embedder.focus:
-        identity = repr((focus.map_identity, focus.pooling, embedder.cells))
-        prepare = functools.partial(_hottest_cells, focus, embedder.cells)
-    else:
-        identity = repr((embedder.backbone.identity, embedder.side))
-        prepare = functools.partial(_whole_image, embedder)
-    found = collect(
-        compute_each(paths, identity, prepare, "Embedding", progress, use_cache), len(paths)
-    )
+    focus = embedder.focus
+    job: Job = _FocusedJob(focus, embedder.cells) if focus else _WholeImageJob(embedder)
+    found = collect(compute_each(paths, job, "Embedding", progress, running), len(paths))
     vectors, scores = found.values, None
     if focus and len(vectors):
         scores = vectors[:, -1].astype(float)

@@ -17,6 +17,7 @@ class Profile:
     rows: np.ndarray
     crack_share: float
     mean_score: float
+    width: float  # the median of the cracked images' widest cracks
 
 
 def _known_mean(values: np.ndarray) -> float:
@@ -25,15 +26,25 @@ def _known_mean(values: np.ndarray) -> float:
 
 
 def profile(
-    rows: np.ndarray, vectors: np.ndarray, space: Space, truth: np.ndarray, scores: np.ndarray
+    rows: np.ndarray,
+    vectors: np.ndarray,
+    space: Space,
+    truth: np.ndarray,
+    scores: np.ndarray,
+    widths: np.ndarray,
 ) -> Profile:
     pieces = [rows[some] for some in blocks(len(rows))]
     centre = np.sum([space.points(vectors, piece).sum(0) for piece in pieces], axis=0) / len(rows)
     away = np.concatenate(
         [np.linalg.norm(space.points(vectors, p) - centre, axis=1) for p in pieces]
     )
+    widths = widths[rows][widths[rows] > 0]
+    width = float(np.median(widths)) if len(widths) else np.nan
     return Profile(
-        rows[away.argsort(kind="stable")], _known_mean(truth[rows]), _known_mean(scores[rows])
+        rows[away.argsort(kind="stable")],
+        _known_mean(truth[rows]),
+        _known_mean(scores[rows]),
+        width,
     )
 
 

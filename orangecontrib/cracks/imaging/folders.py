@@ -12,7 +12,8 @@ from ..errors import CrackError
 from ..files import OUTPUT_MARKER, PathLike
 from ..progress import Progress, Step, silent
 from .labels import Meanings, truth_of
-from .reading import SUFFIXES
+from .reading import SUFFIXES, content_hash
+from .sources import RAW_SUFFIXES, is_address
 
 LOOSE = "."
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
@@ -53,6 +54,15 @@ class ImageFolder:
         return truth_of(self.subfolders, chosen)
 
 
+def _photographs_among(files: Sequence[str]) -> list[str]:
+    """A raw file with no developed twin is listed too, so that it is reported and not lost."""
+    files = [name for name in files if name[0] != "."]
+    images = [name for name in files if name.lower().endswith(SUFFIXES)]
+    stems = {name.rpartition(".")[0] for name in images}
+    raw = (name for name in files if name.lower().endswith(RAW_SUFFIXES))
+    return images + [name for name in raw if name.rpartition(".")[0] not in stems]
+
+
 def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
     """List a folder and all below it, passing over hidden files and pictures that we made."""
     root = Path(os.path.abspath(root))
@@ -72,7 +82,7 @@ def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
         visited.add(real)
         subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in _SYSTEM_FOLDERS)
         prefix = "".join(f"{piece}/" for piece in Path(folder).relative_to(root).parts)
-        names += [prefix + f for f in files if f[0] != "." and f.lower().endswith(SUFFIXES)]
+        names += [prefix + name for name in _photographs_among(files)]
         progress(Step(0, f"Found {len(names)} images"))
     if not names:
         raise CrackError(f"There are no images in {root} or its sub-folders.")
@@ -82,14 +92,27 @@ def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
 def shared_folder(paths: Sequence[str]) -> str:
     """The innermost folder that holds all these files."""
     try:
-        return os.path.commonpath([os.path.abspath(f) for f in set(map(os.path.dirname, paths))])
+        folders = {os.path.dirname(path) for path in paths if not is_address(path)}
+        return os.path.commonpath([os.path.abspath(folder) for folder in folders or ["."]])
     except ValueError as error:
         raise CrackError("The images are on several drives. Take one drive at a time.") from error
 
 
+def name_below(root: PathLike, path: PathLike) -> str:
+    """A relative path for what we make of an image. It is distinct, and never leads outside."""
+    if is_address(address := str(path)):
+        tail = re.sub(r"[^\w.-]", "_", address.rpartition("/")[2][-60:])
+        return f"{content_hash(address.encode())[:8]}-{tail}"
+    return os.path.relpath(path, root)
+
+
+def photograph_in_name(path: PathLike) -> str | None:
+    return match[1] if (match := _TILE_NAME.search(str(path))) else None
+
+
 def source_photographs(paths: Sequence[str]) -> list[str | None]:
     """The photograph that each tile was cut from, where files are named as in SDNET2018."""
-    found = [match[1] if (match := _TILE_NAME.search(path)) else None for path in paths]
+    found = list(map(photograph_in_name, paths))
     # One or two such prefixes are more likely years than photographs.
     return found if len(set(found) - {None}) >= 3 else [None] * len(paths)
 

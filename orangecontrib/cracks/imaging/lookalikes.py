@@ -6,7 +6,7 @@ from numpy.random import Generator
 from .strokes import blur, clouds, log_uniform, shade, stroke, wobble
 
 
-def _across_line(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
+def across_line(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
     """Each pixel's signed distance from a random straight line."""
     angle = rng.uniform(0, 2 * np.pi)
     rows, columns = (np.arange(n, dtype=np.float32) - rng.uniform(0, n) for n in shape)
@@ -16,7 +16,7 @@ def _across_line(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
 def joint(image: np.ndarray, rng: Generator) -> np.ndarray:
     """A straight groove or formwork seam."""
     shape = image.shape[:2]
-    distance, half = _across_line(rng, shape), log_uniform(rng, 1, 12)
+    distance, half = across_line(rng, shape), log_uniform(rng, 1, 12)
     groove = np.clip((half - np.abs(distance)) / rng.uniform(1, 3) + 0.5, 0, 1)
     depth = rng.uniform(0.08, 0.5) * (1 + 0.15 * clouds(rng, shape, 20))
     return shade(image, -groove * depth + (distance > 0) * rng.normal(0, 0.04))
@@ -24,7 +24,7 @@ def joint(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 def shadow(image: np.ndarray, rng: Generator) -> np.ndarray:
     shape = image.shape[:2]
-    distance = _across_line(rng, shape) + clouds(rng, shape, 60) * rng.uniform(0, 15)
+    distance = across_line(rng, shape) + clouds(rng, shape, 60) * rng.uniform(0, 15)
     side = np.clip(distance / log_uniform(rng, 2, 30) + 0.5, 0, 1)
     return shade(image, -side * rng.uniform(0.15, 0.6), np.array([1.05, 1, 0.88]))
 

@@ -3,24 +3,29 @@
 import hashlib
 import io
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
 
 from ..errors import UnreadableImage
 from ..files import PathLike
 from ..progress import Progress, Step
+from .sources import read_bytes
 
 MAX_PIXELS = 175_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "HEIF")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".heic", ".heif")
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff"),
+    *(".bmp", ".webp", ".gif", ".heic", ".heif", ".hif"),
+)
 
 pillow_heif.register_heif_opener()
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have a limit of our own
 
 
 @dataclass(frozen=True)
@@ -64,20 +69,6 @@ class _StrictDecoding:
 _strictly = _StrictDecoding()
 
 
-def read_bytes(path: PathLike) -> bytes:
-    if not str(path):
-        raise UnreadableImage("no file is named")
-    if "://" in str(path):
-        raise UnreadableImage("it is a web address; download the image first")
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise UnreadableImage(error.strerror or str(error)) from error
-    if not content:
-        raise UnreadableImage("the file is empty")
-    return content
-
-
 def content_hash(content: bytes) -> str:
     """What identifies an image in caches, models and workflows, wherever the file lies."""
     return hashlib.sha256(content).hexdigest()[:32]
@@ -99,9 +90,10 @@ def decode(content: bytes) -> np.ndarray:
         with _strictly(), Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableImage(too_large)
+            _refuse_pages(image)
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(_eight_bit(image).convert("RGB"))
+            return np.asarray(_rgb(image))
     except UnreadableImage:
         raise
     except Image.DecompressionBombError as error:
@@ -112,12 +104,43 @@ def decode(content: bytes) -> np.ndarray:
         raise UnreadableImage(f"the file is damaged or cut off ({error})") from error
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
+def _refuse_pages(image: Image.Image) -> None:
+    """Smaller pages are previews, and may be passed over; further photographs may not."""
+    if image.format == "TIFF" and getattr(image, "is_animated", False):
+        size = image.size
+        image.seek(1)
+        if image.width * image.height > size[0] * size[1] / 2:
+            raise UnreadableImage("it holds several pages; save each as a file of its own")
+        image.seek(0)
+
+
+def _rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I;16"):  # Pillow would clip it to white
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
     if image.mode in ("I", "F"):
         raise UnreadableImage("its 32-bit pixels have no fixed range; save it with 8 or 16 bits")
-    return image
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        from PIL import ImageCms
+
+        with suppress(ImageCms.PyCMSError):  # without its profile it is only off in colour
+            screen = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB")
+                or image
+            )
+    if image.has_transparency_data:
+        return _without_the_unseen(image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _without_the_unseen(image: Image.Image) -> Image.Image:
+    """Wholly transparent pixels may hide anything; give them the mean colour of the rest."""
+    seen = image.getchannel("A").point(lambda alpha: 255 * (alpha > 0))
+    if not seen.getbbox():
+        raise UnreadableImage("it is wholly transparent")
+    colours = image.convert("RGB")
+    mean = tuple(map(round, ImageStat.Stat(colours, seen).mean))
+    return Image.composite(colours, Image.new("RGB", image.size, mean), seen)
 
 
 def read_image(path: PathLike) -> np.ndarray:

@@ -1,13 +1,15 @@
 """How an image of any size is presented to a network that takes squares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from .reading import resize
+
+SMALLEST_FAR_VIEW = 96  # pixels
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,17 @@ class Sizing:
     side: int = 256
     overlap: int = 32
     scales: tuple[float, ...] = (1.0,)
+    wide_only: bool = False  # later scales add only the head's last map, that of wide cracks
 
     def views(self, image: np.ndarray) -> Iterator[np.ndarray]:
-        """The image at its first scale, then at each other one where it still fills a tile."""
+        """The image at its first scale, then at each other one where enough of it is left."""
         if self.rule == "shrink":
             yield resize(image, self.side, self.side)
             return
+        least = SMALLEST_FAR_VIEW if self.wide_only else self.side
         for number, scale in enumerate(self.scales):
             height, width = (max(1, round(n * scale)) for n in image.shape[:2])
-            if number == 0 or min(height, width) >= self.side:
+            if number == 0 or min(height, width) >= least:
                 yield resize(image, height, width)
 
     def padded(self, view: np.ndarray, multiple: int = 1) -> np.ndarray:
@@ -60,7 +64,7 @@ class Sizing:
         """Up to `most` tiles from different places, at every scale."""
         places = [
             (view, top, left)
-            for view in map(self.padded, self.views(image))
+            for view in map(self.padded, replace(self, wide_only=False).views(image))
             for top in self.starts(view.shape[0])
             for left in self.starts(view.shape[1])
         ]

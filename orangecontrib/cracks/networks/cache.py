@@ -6,40 +6,34 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import UnreadableImage
-from ..files import PathLike, cache_folder
-from ..imaging.reading import Skipped, content_hash, decode, read_bytes
-from ..progress import Progress, Step, part
+from ..files import cache_folder
 
-DEVICE_VARIABLE = "ORANGE_CRACKS_DEVICE"
 LIMIT_VARIABLE = "ORANGE_CRACKS_CACHE_MB"
 DEFAULT_LIMIT_MB = 2000
-PIXELS_VERSION = 1  # raise it when reading or preprocessing changes
 
-Compute = Callable[[np.ndarray, Progress], np.ndarray]
 log = logging.getLogger(__name__)
 
 
 class Cache:
-    """A bounded store of float32 arrays. Its faults cost time, never a result."""
+    """A store of arrays. Its faults cost time, never a result.
 
-    def __init__(self, enabled: bool = True) -> None:
-        self._path = cache_folder() / "results.sqlite"
-        self._limit = float(os.environ.get(LIMIT_VARIABLE, DEFAULT_LIMIT_MB)) * 1e6
+    The shared one is bounded; one in a `file` of its own keeps everything.
+    """
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._path = file or cache_folder() / "results.sqlite"
+        self._limit = (
+            float("inf" if file else os.environ.get(LIMIT_VARIABLE, DEFAULT_LIMIT_MB)) * 1e6
+        )
         self._used: list[str] = []
         self._written = 0
         self._db: sqlite3.Connection | None = None
-        if enabled:
-            self._open()
-
-    def _open(self) -> None:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(
@@ -75,10 +69,11 @@ class Cache:
         if row is None or zlib.crc32(row[2]) != row[1]:
             return None
         self._used.append(key)
-        return np.frombuffer(row[2], np.float32).reshape(json.loads(row[0]))
+        kind, *shape = json.loads(row[0])
+        return np.frombuffer(row[2], kind).reshape(shape)
 
     def put(self, key: str, array: np.ndarray) -> None:
-        data, shape = array.tobytes(), json.dumps(array.shape)
+        data, shape = array.tobytes(), json.dumps([array.dtype.str, *array.shape])
         self._run("REPLACE INTO uses VALUES (?, ?, ?)", key, len(data) + 200, time.time())
         self._run("REPLACE INTO arrays VALUES (?, ?, ?, ?)", key, shape, zlib.crc32(data), data)
         self._written += len(data)
@@ -109,70 +104,3 @@ class Cache:
         self._tidy()
         if self._db is not None:
             self._db.close()
-
-
-@dataclass(frozen=True)
-class Computed:
-    index: int
-    hash: str
-    value: np.ndarray
-
-
-def compute_each(
-    paths: Sequence[PathLike],
-    identity: str,
-    prepare: Callable[[Progress], Compute],
-    verb: str,
-    progress: Progress,
-    use_cache: bool = True,
-) -> Iterator[Computed | Skipped]:
-    """Compute a result from the pixels of each file, unless it is in the cache.
-
-    `prepare` gives the function that does so, and is called only if something is missing.
-    `identity` must name everything besides the pixels that decides the result.
-    """
-    context = repr((identity, PIXELS_VERSION, os.environ.get(DEVICE_VARIABLE, "")))
-    prefix = content_hash(context.encode())
-    compute = None
-    with closing(Cache(use_cache)) as cache:
-        for index, path in enumerate(paths):
-            within = part(progress, index / len(paths), (index + 1) / len(paths))
-            within(Step(0, f"{verb} {len(paths)} images"))
-            try:
-                content = read_bytes(path)
-                digest = content_hash(content)
-                value = cache.get(prefix + digest)
-                if value is None:
-                    image = decode(content)
-                    compute = compute or prepare(part(within, 0, 0))
-                    value = compute(image, within).astype(np.float32)
-                    cache.put(prefix + digest, value)
-                yield Computed(index, digest, value)
-            except UnreadableImage as error:
-                yield Skipped(index, str(path), str(error))
-
-
-@dataclass(frozen=True)
-class Collected:
-    """One vector for each of `rows`, the places of the files that could be read."""
-
-    rows: np.ndarray
-    values: np.ndarray
-    hashes: list[str]
-    skipped: list[Skipped]
-
-
-def collect(results: Iterator[Computed | Skipped], most: int) -> Collected:
-    values = np.empty((0, 0), np.float32)
-    rows: list[int] = []
-    hashes, skipped = [], []
-    for found in results:
-        if isinstance(found, Skipped):
-            skipped.append(found)
-            continue
-        if not rows:
-            values = np.empty((most, found.value.size), np.float32)
-        values[len(rows)] = found.value.ravel()
-        rows.append(found.index)
-        hashes.append(found.hash)
-    return Collected(np.array(rows, int), values[: len(rows)], hashes, skipped)

@@ -1,5 +1,6 @@
 """From a backbone's row and its weights to a torch module that ends at the chosen layer."""
 
+import importlib
 import pickle
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,9 +8,7 @@ from pathlib import Path
 
 import safetensors
 import safetensors.torch
-import timm
 import torch
-import torchvision
 from torch import nn
 
 from ..errors import CrackError, WeightsUnavailable
@@ -57,14 +56,14 @@ class CutNetwork(nn.Module):
 
 def _cut(backbone: Backbone) -> CutNetwork:
     library, _, name = backbone.architecture.partition("/")
-    known = timm.list_models() if library == "timm" else torchvision.models.list_models()
-    if name not in known:
+    source = importlib.import_module("timm" if library == "timm" else "torchvision.models")
+    if name not in source.list_models():
         raise CrackError(f"The installed {library} has no network '{name}'.")
     if library == "timm":
-        whole = timm.create_model(name)
+        whole = source.create_model(name)
     else:
         with torch.device("meta"):  # VGG's random initial weights take over a second to draw
-            whole = torchvision.models.get_model(name, **_ARGUMENTS.get(name, {}))
+            whole = source.get_model(name, **_ARGUMENTS.get(name, {}))
     if not backbone.layer or backbone.layer not in dict(whole.named_modules()):
         raise CrackError(f"{name} has no layer '{backbone.layer}'.")
     return CutNetwork(whole, backbone.layer)
@@ -124,6 +123,8 @@ def timm_backbone(
     name: str, layer: str, file: PathLike | None = None, progress: Progress = silent
 ) -> Backbone:
     """Any convolutional network of timm's, such as 'resnet50.a1_in1k', cut at a named module."""
+    import timm
+
     if not timm.is_model(name):
         raise CrackError(f"timm has no network '{name}'.")
     config = timm.get_pretrained_cfg(name)

@@ -1,8 +1,12 @@
 """Running a frozen network on the best device there is."""
 
+import hashlib
 import os
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,11 +17,23 @@ from torch import nn
 
 from ..errors import CrackError
 from ..progress import Progress, Step, silent
-from .cache import DEVICE_VARIABLE
 from .catalog import Backbone
+from .jobs import DEVICE_VARIABLE
 from .loading import load_module
 
-NETWORKS_KEPT = 2
+NETWORKS_KEPT = 3
+SHARED_BYTES = 2e9
+_shared: ContextVar[dict[Any, torch.Tensor] | None] = ContextVar("features", default=None)
+
+
+@contextmanager
+def sharing_features(store: dict[Any, torch.Tensor] | None) -> Iterator[None]:
+    """For experiments that meet the same tiles again: their features stay in `store`."""
+    token = _shared.set(store)
+    try:
+        yield
+    finally:
+        _shared.reset(token)
 
 
 @dataclass(frozen=True)
@@ -87,30 +103,45 @@ def _pack_convolutions(network: nn.Module) -> None:
                 setattr(parent, name, _PackedConvolution(child))
 
 
+def made_fast(module: Any, device: Device, fold: bool = True, pack: bool = True) -> Any:
+    if fold:
+        _fold_batch_norms(module)
+    module = module.to(device.name, device.precision, memory_format=torch.channels_last)
+    if pack and device.precision == torch.bfloat16:
+        _pack_convolutions(module)
+    return module
+
+
 class FrozenNetwork:
     """The one path from pixels to features."""
 
     def __init__(self, backbone: Backbone, device: Device, progress: Progress = silent) -> None:
-        self.device = device
-        module: Any = load_module(backbone, progress)
-        if backbone.architecture.startswith("torchvision/"):
-            _fold_batch_norms(module)
-        self._module = module.to(device.name, device.precision, memory_format=torch.channels_last)
-        if (
-            backbone.architecture == "torchvision/inception_v3"
-            and device.precision == torch.bfloat16
-        ):
-            _pack_convolutions(module)  # it has so many small ones that this saves a fifth
+        self.device, self._identity = device, backbone.identity
+        plain = backbone.architecture.startswith("torchvision/")
+        self.module = made_fast(load_module(backbone, progress), device, plain, plain)
         self._mean, self._std = (
             torch.tensor(values, device=device.name) * 255
             for values in (backbone.mean, backbone.std)
         )
 
+    def normalised(self, images: np.ndarray) -> torch.Tensor:
+        pixels = torch.tensor(images, device=self.device.name).contiguous().float()
+        rows, width = pixels.flatten(2), images.shape[2]  # by threes it is four times slower
+        rows.sub_(self._mean.repeat(width)).div_(self._std.repeat(width))
+        return pixels.to(self.device.precision).permute(0, 3, 1, 2)
+
     @torch.no_grad()
     def __call__(self, images: np.ndarray) -> torch.Tensor:
         """Features as (image, channel, …) for 8-bit pixels as (image, row, column, colour)."""
-        pixels = (torch.tensor(images, device=self.device.name) - self._mean) / self._std
-        return self._module(pixels.to(self.device.precision).permute(0, 3, 1, 2))
+        shared = _shared.get()
+        if shared is None:
+            return self.module(self.normalised(images))
+        key = hashlib.sha1(images.tobytes()).digest(), self._identity
+        if (features := shared.get(key)) is None:
+            features = self.module(self.normalised(images))
+            if len(shared) * features.nbytes < SHARED_BYTES:
+                shared[key] = features
+        return features.clone()
 
 
 _kept: OrderedDict[tuple[str, Device], FrozenNetwork] = OrderedDict()

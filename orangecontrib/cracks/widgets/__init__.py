@@ -3,7 +3,7 @@
 from pathlib import Path
 
 NAME = "Crack Analysis"
-DESCRIPTION = "Find and sort cracks in photographs of concrete."
+DESCRIPTION = "Find, sort and measure cracks in photographs of concrete."
 ICON = "icons/Category.svg"
 BACKGROUND = "#D9CDBB"
 PRIORITY = 1001

@@ -141,7 +141,7 @@ class OWClusterProfiler(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data, self._trees = data or None, {}
+        self.data, self._trees = self.located(data), {}
         self.labels.set_data(self.data)
         columns = (*data.domain.metas, *data.domain.variables) if data else ()
         offer(
@@ -293,7 +293,6 @@ class OWClusterProfiler(CrackWidget):
             return
         model = self.table.clusters
         self.report_raw("Cracked against sound", self._figures_html())
-        rows = [
-            [html.escape(model.text(c, column)) for column in range(TYPICAL)] for c in model.order
-        ]
-        self.report_table("Clusters", [COLUMNS[:TYPICAL], *rows], header_rows=1)
+        shown = [column for column in range(TYPICAL) if not self.table.isColumnHidden(column)]
+        rows = [[html.escape(model.text(c, column)) for column in shown] for c in model.order]
+        self.report_table("Clusters", [[COLUMNS[c] for c in shown], *rows], header_rows=1)

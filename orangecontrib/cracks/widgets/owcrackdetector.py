@@ -1,4 +1,4 @@
-"""Crack Detector: scores and predictions from a connected or saved model."""
+"""Crack Detector: scores and predictions from the built-in, a connected or a saved model."""
 
 import os
 from functools import partial
@@ -17,7 +17,7 @@ from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
 from .common.base import CrackWidget, fact_lines, figure_texts, text_label
-from .common.model_facts import model_facts
+from .common.model_facts import WAITING, detector_for, model_facts
 from .common.paths import SavedPath
 
 KIND = f"Crack detector (*{SUFFIX})"
@@ -25,7 +25,7 @@ KIND = f"Crack detector (*{SUFFIX})"
 
 class OWCrackDetector(CrackWidget):
     name = "Crack Detector"
-    description = "Score images with a crack detector, and open or save its file."
+    description = "Score images with the built-in crack detector, or with one of your own."
     icon = "icons/CrackDetector.svg"
     priority = 50
     keywords = "crack detector, predict, score, test, load, save, fcdd"
@@ -69,12 +69,15 @@ class OWCrackDetector(CrackWidget):
         row = gui.hBox(box)
         self.open_button = gui.button(row, self, "Open…", self._browse, autoDefault=False)
         self.save_button = gui.button(row, self, "Save As…", self._save_as, autoDefault=False)
+        self.close_button = gui.button(
+            row, self, "Close File", lambda: self.open_model(""), autoDefault=False
+        )
         self.summary = text_label(gui.vBox(self.controlArea, "Results"))
         self.refresh()
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
 
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
@@ -118,17 +121,18 @@ class OWCrackDetector(CrackWidget):
                 self.model = CrackModel(load_detector(self.path.value))
             except CrackError as error:
                 self.on_exception(error)
+        elif not linked and (detector := detector_for(self, None, self.data)):
+            self.model = CrackModel(detector)
+        self.close_button.setVisible(bool(self.path.value) and not linked)
         self.open_button.setEnabled(not linked)
         self.save_button.setEnabled(self.model is not None)
         self.Outputs.model.send(self.model)
         if self.model is None:
-            self.model_text.setText(
-                "Waiting for the connected model."
-                if linked
-                else "Connect a model, or open a model file."
-            )
+            self.model_text.setText(WAITING if linked else "The model file could not be opened.")
             return
-        source = {} if linked else {"File": os.path.basename(self.path.value)}
+        source = (
+            {} if linked or not self.path.value else {"File": os.path.basename(self.path.value)}
+        )
         facts = {**source, **model_facts(self.model.detector)}
         self.model_text.setText(fact_lines(facts))
         if self.data is not None:

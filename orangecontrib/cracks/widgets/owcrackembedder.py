@@ -11,11 +11,12 @@ from ..adapters import tables
 from ..adapters.embeddings import embedded_table
 from ..adapters.models import CrackModel
 from ..detection.detector import Detector
-from ..exploration.embedding import CRACK_FOCUSED, NETWORKS, embedder_for
+from ..exploration.embedding import CRACK_FOCUSED, FOCUSED, GENERAL_FOCUSED, NETWORKS, embedder_for
 from ..imaging.reading import Skipped
 from ..progress import Progress
 from .common.base import CrackWidget, fact_lines, text_label
 from .common.choices import choice_combo
+from .common.model_facts import WAITING
 from .common.weights_box import WeightsBox
 
 
@@ -45,6 +46,7 @@ class OWCrackEmbedder(CrackWidget):
     class Information(CrackWidget.Information):
         model_unused = Msg("Only the crack-focused network uses the connected model.")
 
+    settings_version = 2
     network = Setting(CRACK_FOCUSED)
     weights_file = Setting({}, schema_only=True)
 
@@ -62,9 +64,15 @@ class OWCrackEmbedder(CrackWidget):
         self.summary = text_label(gui.vBox(self.controlArea, "Results"))
         self.refresh()
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, object], version: int) -> None:
+        # Names and marks saved downstream belong to the clusters of that very embedding.
+        if version == 1 and settings.get("network") == CRACK_FOCUSED:
+            settings["network"] = GENERAL_FOCUSED
+
     @Inputs.images
     def set_images(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
 
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
@@ -75,12 +83,13 @@ class OWCrackEmbedder(CrackWidget):
 
     def refresh(self) -> None:
         self.begin()
-        focused, focus = self.network == CRACK_FOCUSED, self.model and self.model.detector
+        focused, focus = self.network in FOCUSED, self.model and self.model.detector
         self.Information.model_unused(shown=focus is not None and not focused)
         if focused and focus is None and self.is_linked("Model"):
-            self.about.setText("Waiting for the connected model.")
+            self.about.setText(WAITING)
             return
-        finder = f"the connected detector ({focus.name})" if focus else "the shipped head"
+        shipped = "the built-in detector" if self.network == CRACK_FOCUSED else "a shipped detector"
+        finder = f"the connected detector ({focus.name})" if focus else shipped
         where = (
             f"the place where {finder} finds a crack most likely" if focused else "the whole image"
         )
@@ -92,7 +101,7 @@ class OWCrackEmbedder(CrackWidget):
     def _finished(self, result: tuple[Table | None, list[Skipped]]) -> None:
         table, skipped = result
         backbone = embedder_for(self.network, self.model and self.model.detector).backbone
-        self.weights.describe(backbone, takes_file=self.network != CRACK_FOCUSED)
+        self.weights.describe(backbone, takes_file=self.network not in FOCUSED)
         self.facts = (
             {"Embedded": f"{len(table)} images", "Values": table.X.shape[1]} if table else {}
         )

@@ -12,16 +12,20 @@ from ..adapters import tables
 from ..imaging.folders import find_images
 from ..progress import Progress, part
 from .common.base import CrackWidget, fact_lines, text_label
+from .common.choices import choice_combo
 from .common.paths import SavedPath
 
+SAMPLES = {"tiles": "Labelled tiles", "photographs": "Whole photographs of a bridge"}
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
 
 
-def _load(folder: str | None, progress: Progress) -> Table:
+def _load(folder: str | None, sample: str, progress: Progress) -> Table:
     if folder is None:
+        from ..imaging.sample_site import site_folder
         from ..imaging.samples import sample_folder
 
-        found = find_images(sample_folder(part(progress, 0, 0.95)))
+        generate = sample_folder if sample == "tiles" else site_folder
+        found = find_images(generate(part(progress, 0, 0.95)))
         return tables.folder_table(found, "generated concrete")
     return tables.folder_table(find_images(folder, progress))
 
@@ -42,6 +46,7 @@ class OWCrackImages(CrackWidget):
         generated = Msg(SAMPLE_NOTE)
 
     use_folder = Setting(False, schema_only=True)
+    sample = Setting("tiles", schema_only=True)
     folder = Setting({}, schema_only=True)
 
     def __init__(self) -> None:
@@ -49,19 +54,22 @@ class OWCrackImages(CrackWidget):
         self.path = SavedPath(self, "folder")
         self.data: Table | None = None
         source = gui.radioButtons(
-            self.controlArea,
-            self,
-            "use_folder",
-            ["Generated sample", "Folder (its sub-folders are the labels)"],
-            box="Source",
-            callback=self.refresh,
+            self.controlArea, self, "use_folder", box="Source", callback=self.refresh
         )
+        gui.appendRadioButton(source, "Generated sample")
+        self.sample_combo = choice_combo(self, "sample", SAMPLES, self._sample_chosen)
+        gui.indentedBox(source).layout().addWidget(self.sample_combo)
+        gui.appendRadioButton(source, "Folder (sub-folders are labels or elements)")
         self.browse_button = gui.button(
             gui.indentedBox(source), self, "", self.browse, autoDefault=False
         )
         self.browse_button.setIcon(self.style().standardIcon(QStyle.SP_DirOpenIcon))
         self.summary = text_label(gui.vBox(self.controlArea, "Images"))
         self.summary.setMinimumWidth(320)
+        self.refresh()
+
+    def _sample_chosen(self) -> None:
+        self.use_folder = False
         self.refresh()
 
     def browse(self) -> None:
@@ -82,7 +90,8 @@ class OWCrackImages(CrackWidget):
         shown = self.path.value if len(self.path.value) < 40 else "…" + self.path.value[-38:]
         self.browse_button.setText(shown.replace("&", "&&") or "Choose a Folder…")
         if not self.use_folder or self.path.value:
-            self.run(partial(_load, self.path.value if self.use_folder else None), self._finished)
+            folder = self.path.value if self.use_folder else None
+            self.run(partial(_load, folder, self.sample), self._finished)
 
     def _finished(self, data: Table) -> None:
         self.data = data

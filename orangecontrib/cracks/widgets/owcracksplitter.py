@@ -145,7 +145,7 @@ class OWCrackSplitter(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
         self.labels.set_data(self.data)
         columns = (*data.domain.metas, *data.domain.variables) if data else ()
         names = [v.name for v in columns if not v.attributes.get("hidden")]

@@ -10,9 +10,9 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from ..adapters.models import CrackModel, FCDDLearner
+from ..detection.builtin import BACKBONE_TITLES, BUILTIN, backbone_named
 from ..detection.recipes import DEFAULT, RECIPES
 from ..imaging.reading import Skipped
-from ..networks.catalog import BACKBONES
 from ..progress import Progress, Step, StopAndKeep
 from .common.base import CrackWidget
 from .common.choices import choice_combo
@@ -59,9 +59,8 @@ class OWFCDDTrainer(CrackWidget):
         form = QFormLayout()
         gui.widgetBox(self.controlArea, "Method", orientation=form)
         self.recipe_combo = choice_combo(self, "recipe", RECIPE_TITLES, self._recipe_changed)
-        titles = {name: backbone.title for name, backbone in BACKBONES.items()}
         self.backbone_combo: QComboBox = choice_combo(
-            self, "backbone", titles, self._backbone_changed
+            self, "backbone", BACKBONE_TITLES, self._backbone_changed
         )
         form.addRow("Recipe:", self.recipe_combo)
         form.addRow("Backbone:", self.backbone_combo)
@@ -90,7 +89,7 @@ class OWFCDDTrainer(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
         self.labels.set_data(self.data)
 
     def handleNewSignals(self) -> None:
@@ -108,8 +107,11 @@ class OWFCDDTrainer(CrackWidget):
         self._changed()
 
     def _changed(self) -> None:
-        self.weights.describe(BACKBONES[self.backbone])
+        self._describe_weights()
         self.commit.deferred()
+
+    def _describe_weights(self) -> None:
+        self.weights.describe(backbone_named(self.backbone), takes_file=self.backbone != BUILTIN)
 
     def stop_and_keep(self) -> None:
         self._stop.set()
@@ -126,7 +128,7 @@ class OWFCDDTrainer(CrackWidget):
     @gui.deferred
     def commit(self) -> None:
         self.begin()
-        self.weights.describe(BACKBONES[self.backbone])
+        self._describe_weights()
         settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
         recipe = replace(
             RECIPES[self.recipe], **settings, weights_file=self.weights.file.value or None
@@ -164,7 +166,7 @@ class OWFCDDTrainer(CrackWidget):
             f"Trained on {facts['Trained on']} in {detector.training['seconds']:.0f} s.\n"
             f"Threshold {facts['Threshold']}."
         )
-        self.weights.describe(BACKBONES[self.backbone])
+        self._describe_weights()
         self.show_skipped(skipped)
         self.Outputs.model.send(self.model)
 

@@ -13,7 +13,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.models import CrackModel
-from ..adapters.scores import Detection, detect, detector_of
+from ..adapters.scores import Detection, detect
 from ..detection.detector import Detector
 from ..detection.heatmaps import OPACITY, export_overlays, heat_levels, overlay
 from ..detection.scoring import Scores, map_of
@@ -24,7 +24,7 @@ from .common.base import CrackWidget, text_label
 from .common.choices import choice_combo
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
 from .common.heat_view import ColourBar, HeatView, Layers, layers_of
-from .common.model_facts import model_facts
+from .common.model_facts import WAITING, detector_for, model_facts
 from .common.pictures import PictureLoader, to_qimage
 from .common.selection import send_selection
 
@@ -106,6 +106,20 @@ class OWHeatmapViewer(CrackWidget):
             createLabel=False,
             callback=self._restyle,
         )
+        box = gui.vBox(self.controlArea, "Cracks in this image")
+        self.spot_text, row = text_label(box), gui.hBox(box)
+        self.previous_button, self.next_button = (
+            gui.button(
+                row,
+                self,
+                title,
+                partial(self._step, step),
+                autoDefault=False,
+                shortcut=key,
+                tooltip=f"Zoom to it ({key})",
+            )
+            for title, step, key in (("Previous", -1, "P"), ("Next", 1, "N"))
+        )
         gui.rubber(self.controlArea)
         self.export_button = gui.button(
             self.controlArea, self, "Export Overlays…", self._export_as, autoDefault=False
@@ -136,7 +150,7 @@ class OWHeatmapViewer(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
 
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
@@ -147,13 +161,8 @@ class OWHeatmapViewer(CrackWidget):
 
     def refresh(self) -> None:
         self.begin()
-        if self.model is not None or self.is_linked("Model"):
-            detector = self.model and self.model.detector
-            absent = "Waiting for the connected model."
-        else:
-            detector = self.data and detector_of(self.data)
-            absent = "Connect a model, or the data from Crack Detector."
-        self.detector_text.setText(detector.name if detector else absent)
+        detector = detector_for(self, self.model, self.data)
+        self.detector_text.setText(detector.name if detector else WAITING)
         if detector and self.data is not None:
             self.run(partial(detect, detector, self.data), self._show)
 
@@ -201,10 +210,12 @@ class OWHeatmapViewer(CrackWidget):
         if row is None or detection is None:
             self.view.set_layers(None)
             self.caption.clear()
+            self._show_spot()
             return
         path, value = detection.paths[row], detection.scores.values[row]
         layers = self.large.get(path)
         self.view.set_layers(layers if isinstance(layers, Layers) else None)
+        self._show_spot()
         called = "cracked" if detection.detector.is_cracked(value) else "uncracked"
         label = {1: ", labelled cracked", 0: ", labelled sound"}.get(detection.truth[row], "")
         facts = (
@@ -213,6 +224,18 @@ class OWHeatmapViewer(CrackWidget):
             else f"score {value:.3g}, called {called}{label}"
         )
         self.caption.setText(f"{os.path.basename(path)}: {facts}")
+
+    def _step(self, direction: int) -> None:
+        self.view.step(direction)
+        self._show_spot()
+
+    def _show_spot(self) -> None:
+        count, spot = len(self.view.layers.spots) if self.view.layers else 0, self.view.spot
+        self.spot_text.setText(
+            f"Hot spots: {count}" if spot is None else f"Hot spot {spot + 1} of {count}"
+        )
+        for button in (self.previous_button, self.next_button):
+            button.setEnabled(count > 0)
 
     def _restyle(self) -> None:
         self.view.set_look(bool(self.side_by_side), self.opacity / 100)

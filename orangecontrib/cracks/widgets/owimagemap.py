@@ -96,7 +96,7 @@ class OWImageMap(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
 
     def reset(self) -> None:
         self.names = []

@@ -114,7 +114,7 @@ class OWLabelAudit(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
         self.labels.set_data(self.data)
 
     def reset(self) -> None:

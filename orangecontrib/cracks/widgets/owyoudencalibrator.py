@@ -21,7 +21,7 @@ from .common.base import CrackWidget, figure_texts, text_label
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
-from .common.model_facts import model_facts
+from .common.model_facts import WAITING, detector_for, model_facts
 
 RULES = {
     "youden": "Youden (largest TPR − FPR)",
@@ -72,6 +72,7 @@ class OWYoudenCalibrator(CrackWidget):
         self.evidence: Evidence | None = None
         self.calibrated: CrackModel | None = None
 
+        self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
         form = QFormLayout()
         gui.widgetBox(self.controlArea, "Threshold", orientation=form)
         self.rule_combo = choice_combo(self, "rule", RULES, self.apply)
@@ -110,7 +111,7 @@ class OWYoudenCalibrator(CrackWidget):
             self.plots.grid.setRowStretch(index, 1)
             self.plots.grid.setColumnStretch(index, 3 + index)
         self.mainArea.layout().addWidget(self.plots)
-        self.apply()
+        self.refresh()
 
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
@@ -118,10 +119,11 @@ class OWYoudenCalibrator(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data or None
+        self.data = self.located(data)
 
     def handleNewSignals(self) -> None:
-        self.labels.set_data(self.data, self.model.detector.labels if self.model else None)
+        detector = detector_for(self, self.model, self.data)
+        self.labels.set_data(self.data, detector.labels if detector else None)
         self.refresh()
 
     def reset(self) -> None:
@@ -131,9 +133,11 @@ class OWYoudenCalibrator(CrackWidget):
 
     def refresh(self) -> None:
         self.begin()
-        if self.model is not None and self.data is not None:
+        detector = detector_for(self, self.model, self.data)
+        self.detector_text.setText(detector.name if detector else WAITING)
+        if detector and self.data is not None:
             self.run(
-                partial(detect, self.model.detector, self.data, meanings=self.labels.meanings),
+                partial(detect, detector, self.data, meanings=self.labels.meanings),
                 self._finished,
             )
 

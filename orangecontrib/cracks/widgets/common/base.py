@@ -2,16 +2,19 @@
 
 import html
 import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QFileDialog, QLabel, QMenu, QPushButton, QWidget
+from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...errors import CrackError, WeightsUnavailable
+from ...adapters.tables import with_origin
+from ...errors import WeightsUnavailable, explained
 from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
 from ...progress import Progress, Step
@@ -141,12 +144,8 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def on_exception(self, error: BaseException) -> None:
         if isinstance(error, WeightsUnavailable):
             self.weights_button.show()
-        if isinstance(error, CrackError):
-            self.Error.failed(str(error).replace(". ", ".\n", 1))
-        elif isinstance(error, MemoryError):
-            self.Error.failed(
-                "There is not enough memory. Close other programs, or use fewer images."
-            )
+        if message := explained(error):
+            self.Error.failed(message.replace(". ", ".\n", 1))
         else:
             log.error("A job failed", exc_info=error)
             self.Error.failed(f"{type(error).__name__}: {error}")
@@ -158,17 +157,30 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             count = "1 image" if len(skipped) == 1 else f"{len(skipped)} images"
             self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
 
+    def _links_in(self) -> list[Any]:
+        manager = self.signalManager
+        workflow = manager.workflow() if hasattr(manager, "workflow") else None
+        if workflow is None:
+            return []
+        return [
+            k for k in workflow.links if k.enabled and workflow.widget_for_node(k.sink_node) is self
+        ]
+
     def is_linked(self, channel: str) -> bool:
         """Orange sends None both for an empty link and for none at all."""
-        workflow = (
-            self.signalManager.workflow() if hasattr(self.signalManager, "workflow") else None
-        )
-        return workflow is not None and any(
-            link.enabled
-            and link.sink_channel.name == channel
-            and workflow.widget_for_node(link.sink_node) is self
-            for link in workflow.links
-        )
+        return any(link.sink_channel.name == channel for link in self._links_in())
+
+    def located(self, data: Table | None) -> Table | None:
+        """A spreadsheet's paths start from its own folder, which only the File widget knows."""
+        if not data:
+            return None
+        folders = set()
+        for link in (k for k in self._links_in() if k.sink_channel.name != "Model"):
+            workflow = self.signalManager.workflow()
+            for node in (link.source_node, *workflow.upstream_nodes(link.source_node)):
+                file = getattr(workflow.widget_for_node(node), "loaded_file", "")
+                folders |= {os.path.dirname(file)} if file else set()
+        return with_origin(data, folders.pop()) if len(folders) == 1 else data
 
     def report_facts(self, title: str, facts: Mapping[str, object]) -> None:
         self.report_items(title, [(html.escape(k), html.escape(str(v))) for k, v in facts.items()])

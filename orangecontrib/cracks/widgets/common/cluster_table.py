@@ -29,8 +29,8 @@ from .base import percent
 from .gallery import CRACKED_COLOUR, SOUND_COLOUR, paint_thumbnail, selected_places
 from .pictures import PictureLoader, plain_thumbnail
 
-COLUMNS = ("Name", "Mark", "Size", "Cracks", "Score", "Typical", "Odd")
-NAME, MARK, SIZE, SHARE, SCORE, TYPICAL, ODD = range(7)
+COLUMNS = ("Name", "Mark", "Size", "Cracks", "Score", "Width", "Typical", "Odd")
+NAME, MARK, SIZE, SHARE, SCORE, WIDTH, TYPICAL, ODD = range(8)
 SHOWN = {TYPICAL: 4, ODD: 2}
 SIDE = 56
 MARKS = {
@@ -68,14 +68,17 @@ class _Clusters(QAbstractTableModel):
             len(profile.rows),
             profile.crack_share,
             profile.mean_score,
+            profile.width,
         )[column]
 
     def text(self, cluster: int, column: int) -> str:
         value = self.value(cluster, column)
+        unit = self.found and self.found.width_unit
         spellings: dict[int, Callable[[Any], str]] = {
             MARK: lambda mark: MARKS[mark][0] if mark else "",
             SHARE: percent,
             SCORE: lambda score: "–" if np.isnan(score) else f"{score:.3g}",
+            WIDTH: lambda width: "–" if np.isnan(width) else f"{width:.3g} {unit}",
         }
         return spellings.get(column, str)(value)
 
@@ -133,7 +136,7 @@ class ClusterTable(QTableView):
         header.setSortIndicatorShown(True)
         header.sectionPressed.disconnect()
         header.sortIndicatorChanged.connect(lambda: self._arrange(self.selected_clusters()))
-        for column, width in ((MARK, 90), (SIZE, 62), (SHARE, 74), (SCORE, 68)):
+        for column, width in ((MARK, 90), (SIZE, 62), (SHARE, 74), (SCORE, 68), (WIDTH, 80)):
             self.setColumnWidth(column, width)
         for column, count in SHOWN.items():
             self.setItemDelegateForColumn(column, _Thumbnails(self))
@@ -147,6 +150,7 @@ class ClusterTable(QTableView):
         """The most cracked first. Selects the noted clusters, or else the first of some size."""
         self.clusters.found, self.clusters.notes = found, notes
         self.loader.use(plain_thumbnail(round(SIDE * self.devicePixelRatioF())))
+        self.setColumnHidden(WIDTH, not (found and found.width_unit))
         known = (c for c in (SCORE, SHARE) if found and not np.isnan(self.clusters.value(0, c)))
         header = self.horizontalHeader()
         header.blockSignals(True)

@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyqtgraph as pg
-from AnyQt.QtCore import QEvent, QRect, QRectF, Qt
-from AnyQt.QtGui import QImage, QPainter, QPaintEvent, QPixmap, QTransform
-from AnyQt.QtWidgets import QGraphicsPixmapItem, QHBoxLayout, QWidget
-from Orange.widgets.visualize.utils.plotutils import PlotWidget
+from AnyQt.QtCore import QRect, Qt
+from AnyQt.QtGui import QImage, QPainter, QPaintEvent
+from AnyQt.QtWidgets import QHBoxLayout, QWidget
 
 from ...detection.detector import Detector
-from ...detection.heatmaps import heat_levels, palette
+from ...detection.heatmaps import Box, heat_levels, hot_spots, palette
 from ...detection.scoring import map_of
 from ...imaging.reading import read_image
 from ...progress import Progress
+from .photo_pane import PhotoPane, PyramidItem, pyramid
 from .pictures import to_qimage
 
 LARGEST_LAYER = 2048
@@ -21,79 +20,61 @@ LARGEST_LAYER = 2048
 
 @dataclass(frozen=True)
 class Layers:
-    image: QImage
-    heat: QImage
+    image: list[QImage]
+    heat: list[QImage]
+    spots: list[Box]
 
 
 def layers_of(detector: Detector, path: str, progress: Progress) -> Layers:
     image, heat = read_image(path), map_of(detector, path, progress)
     shrink = min(1, LARGEST_LAYER / max(image.shape))
     shape = [max(1, round(n * shrink)) for n in image.shape[:2]]
-    levels = heat_levels(detector, heat, image.shape, shape)
-    return Layers(to_qimage(image), to_qimage(palette()[levels]))
-
-
-class _Pane(PlotWidget):
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.hideAxis("left")
-        self.hideAxis("bottom")
-        self.hideButtons()
-        self.box: pg.ViewBox = self.getViewBox()
-        self.box.setAspectLocked(True)
-        self.box.invertY(True)
-        self.image, self.heat = QGraphicsPixmapItem(), QGraphicsPixmapItem()
-        for item in (self.image, self.heat):
-            item.setTransformationMode(Qt.SmoothTransformation)
-            item.setShapeMode(QGraphicsPixmapItem.BoundingRectShape)
-            self.box.addItem(item)
-
-    def fit(self) -> None:
-        if not self.image.pixmap().isNull():
-            self.box.setRange(QRectF(self.image.pixmap().rect()), padding=0.01)
-
-    def mouseDoubleClickEvent(self, _event: QEvent) -> None:
-        self.fit()
+    colours = palette()[heat_levels(detector, heat, image.shape, shape)]
+    return Layers(pyramid(image), pyramid(colours), hot_spots(detector, heat, image.shape))
 
 
 class HeatView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.plain, self.overlaid = _Pane(), _Pane()
+        self.plain, self.overlaid = self._panes = PhotoPane(), PhotoPane()
+        self._heat = PyramidItem(blocky=False)
+        self.overlaid.box.addItem(self._heat)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for pane, other in ((self.plain, self.overlaid), (self.overlaid, self.plain)):
+        for pane, other in (self._panes, self._panes[::-1]):
             layout.addWidget(pane)
-            pane.setFocusPolicy(Qt.NoFocus)  # the arrow keys stay with the gallery
             pane.box.sigRangeChangedManually.connect(
-                lambda _, a=pane.box, b=other.box: b.setRange(a.viewRect(), padding=0)
+                lambda _, a=pane.box, b=other: b.show_area(a.viewRect())
             )
         self.layers: Layers | None = None
+        self.spot: int | None = None
         self.setToolTip("Scroll to zoom, drag to pan, double-click to fit.")
 
     def set_layers(self, layers: Layers | None) -> None:
         if layers is self.layers:
             return
-        self.layers = layers
-        image = QPixmap.fromImage(layers.image) if layers else QPixmap()
-        heat = QPixmap.fromImage(layers.heat) if layers else QPixmap()
-        self.overlaid.heat.setPixmap(heat)
-        if layers:
-            stretch = QTransform.fromScale(
-                image.width() / heat.width(), image.height() / heat.height()
-            )
-            self.overlaid.heat.setTransform(stretch)
-        for pane in (self.plain, self.overlaid):
-            pane.image.setPixmap(image)
+        self.layers, self.spot = layers, None
+        for pane in self._panes:
+            pane.photograph.set_levels(layers.image if layers else [])
             pane.fit()
+        self._heat.set_levels(layers.heat if layers else [], self.plain.photograph.boundingRect())
+
+    def step(self, direction: int) -> None:
+        """To the next or previous hot spot; after the last comes the whole image."""
+        if self.layers is None:
+            return
+        count = len(self.layers.spots)
+        place = ((count if self.spot is None else self.spot) + direction) % (count + 1)
+        self.spot = None if place == count else place
+        for pane in self._panes:
+            if self.spot is None:
+                pane.fit()
+            else:
+                pane.frame(*self.layers.spots[place])
 
     def set_look(self, side_by_side: bool, opacity: float) -> None:
-        self.overlaid.heat.setOpacity(opacity)
-        if side_by_side == self.plain.isHidden():
-            self.plain.setVisible(side_by_side)
-            self.layout().activate()
-            self.plain.fit()
-            self.overlaid.fit()
+        self._heat.setOpacity(opacity)
+        self.plain.setVisible(side_by_side)
 
 
 class ColourBar(QWidget):

@@ -1,15 +1,39 @@
-"""What widgets and their reports say about a detector."""
+"""Which detector a widget uses, and what it and its report say about that detector."""
 
+from Orange.data import Table
+
+from ...adapters.models import CrackModel
+from ...adapters.scores import detector_of
+from ...detection.builtin import builtin_detector
 from ...detection.detector import Detector
+from .base import CrackWidget
+
+WAITING = "Waiting for the connected model."
+
+
+def detector_for(
+    widget: CrackWidget, model: CrackModel | None, data: Table | None
+) -> Detector | None:
+    """The linked model, else the one that scored the data, else the built-in one.
+
+    None while a link is there but empty: nothing may stand in for that model.
+    """
+    if model is not None or widget.is_linked("Model"):
+        return model and model.detector
+    return (detector_of(data) if data else None) or builtin_detector()
 
 
 def model_facts(detector: Detector) -> dict[str, object]:
     record = detector.training
-    epochs = f"{len(record['losses'])}" + (", stopped early" if record["stopped_early"] else "")
-    return {
-        "Detector": detector.name,
-        "Pretrained on": detector.backbone.pretraining,
-        "Trained on": "{sound_images} sound and {cracked_images} cracked images".format_map(record),
-        "Epochs": epochs,
-        "Threshold": f"{detector.threshold:.3g} ({detector.threshold_rule})",
-    }
+    facts: dict[str, object] = {"Detector": detector.name}
+    images = "{sound_images} sound and {cracked_images} cracked images".format_map(record)
+    if "losses" in record:
+        epochs = f"{len(record['losses'])}" + (", stopped early" if record["stopped_early"] else "")
+        facts |= {
+            "Pretrained on": detector.backbone.pretraining,
+            "Trained on": images,
+            "Epochs": epochs,
+        }
+    else:
+        facts["Trained on"] = detector.backbone.pretraining
+    return {**facts, "Threshold": f"{detector.threshold:.3g} ({detector.threshold_rule})"}

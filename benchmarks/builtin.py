@@ -1,0 +1,125 @@
+"""The built-in detector on images that played no part in making it."""
+
+import csv
+import io
+import os
+
+import numpy as np
+from datasets import SURFACES, Images, is_for_tuning, parser
+from PIL import Image
+from rendered import is_within, render
+
+from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.detection.mapping import Mapper
+from orangecontrib.cracks.detection.metrics import Confusion, Evidence
+from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.imaging.reading import read_image, resize
+from orangecontrib.cracks.imaging.samples import concrete
+from orangecontrib.cracks.networks.jobs import UNCACHED, Source
+from orangecontrib.cracks.progress import silent
+from orangecontrib.cracks.survey.findings import FindingsJob, findings_in, mask_in
+
+DETECTOR = builtin_detector()
+FOUND_PIXELS = 20
+
+
+def examined(content):
+    result = FindingsJob(DETECTOR)(Source(content), silent)
+    findings = findings_in(result)
+    return findings, mask_in(result, findings.shape)
+
+
+def tiles(data):
+    agreed = []
+    for name in (*SURFACES, "metu"):
+        images = Images(data, name)
+        paths, cracked = images.paths[images.reporting], images.truth[images.reporting] == 1
+        scores = {}
+        for device in ("cpu-fp32", "cpu"):
+            os.environ["ORANGE_CRACKS_DEVICE"] = device
+            scores[device] = score(DETECTOR, paths, running=UNCACHED).values
+        agreed += list(np.equal(*map(DETECTOR.is_cracked, scores.values())))
+        evidence = Evidence(np.arange(len(paths)), scores["cpu"], cracked, 0)
+        confusion = evidence.confusion(DETECTOR.threshold)
+        print(
+            f"{name}: {cracked.sum()} cracked, {(~cracked).sum()} sound, AUC {evidence.auc:.4f}, "
+            f"accuracy {confusion.accuracy:.2%}, found {confusion.recall:.1%}, "
+            f"false alarms {confusion.false_alarm_rate:.1%}"
+        )
+    print(f"fp32 and the fast path agree on {np.mean(agreed):.2%} of {len(agreed)}")
+
+
+def masks(data):
+    counts = {True: [], False: []}
+    for path in sorted((data / "deepcrack" / "images").iterdir()):
+        true = read_image(next((data / "deepcrack" / "masks").glob(f"{path.stem}.*")))[..., 0] > 127
+        confusion = Confusion.of(true.ravel(), examined(path.read_bytes())[1].ravel())
+        counts[is_for_tuning(path.stem.partition("-")[0])].append(list(vars(confusion).values()))
+    for tuning, rows in counts.items():
+        figures = Confusion(*np.sum(rows, 0))
+        print(
+            f"DeepCrack, {len(rows)} {'choosing' if tuning else 'reported'} images: F1 "
+            f"{figures.f1:.3f}, precision {figures.precision:.3f}, recall {figures.recall:.3f}"
+        )
+
+
+def bitmap(pixels):
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "BMP")
+    return stream.getvalue()
+
+
+def photographs(data):
+    with (data / "photos" / "tiles.csv").open() as stream:
+        labels = list(csv.DictReader(stream))
+    cracked = np.array([tile["label"] == "cracked" for tile in labels])
+    found = {"full size": {}, "shrunk to 256 px": {}}
+    for name in {tile["image"] for tile in labels}:
+        path = data / "photos" / name
+        found["full size"][name] = mask = examined(path.read_bytes())[1]
+        small = examined(bitmap(resize(read_image(path), 256, 256)))[1]
+        found["shrunk to 256 px"][name] = resize(small.astype(np.uint8), *mask.shape) > 0
+    for way, by_name in found.items():
+        pixels = (
+            by_name[t["image"]][int(t["top"]) :, int(t["left"]) :][:256, :256].sum() for t in labels
+        )
+        figures = Confusion.of(cracked, np.fromiter(pixels, int) >= FOUND_PIXELS)
+        print(f"{way}: recall {figures.recall:.3f}, precision {figures.precision:.3f}, {figures}")
+    mapper, paths = Mapper(DETECTOR), sorted((data / "sound").iterdir())
+    maps = [mapper(read_image(path)) for path in paths]
+    for way, pool in (("allowing", DETECTOR.pooling), ("not allowing", DETECTOR.pooling.pooled)):
+        false = DETECTOR.is_cracked(np.array(list(map(pool, maps)))).sum()
+        print(f"sound, {way} for area: {false} of {len(paths)} called cracked")
+
+
+def geometry(data):
+    rng = np.random.default_rng(2)
+    plain = [concrete(SURFACES[number % 3], number, rng, 1440) for number in range(12)]
+    measure_rendered("Generated concrete", plain)
+    measure_rendered("sound/", [read_image(path) for path in sorted((data / "sound").iterdir())])
+
+
+def measure_rendered(title, grounds, count=200):
+    rng, results = np.random.default_rng(1), []
+    for number, width in enumerate(np.geomspace(2, 20, count)):
+        top, left = rng.integers(800, size=2)
+        ground = grounds[number % len(grounds)][top : top + 640, left : left + 640]
+        content, length = render(ground, rng, width, rng.uniform(0, 180))
+        longest = max(examined(content)[0].cracks, key=lambda crack: crack.length, default=None)
+        results.append(is_within(longest, length, width) if longest else (False,) * 3)
+    print(title, end=". ")
+    shares = (*np.mean(results, 0), np.array(results)[:, :2].all(1).mean())
+    print(
+        "Length {:.1%}, mean width {:.1%}, greatest width {:.1%}, the first two {:.1%}".format(
+            *shares
+        )
+    )
+
+
+if __name__ == "__main__":
+    parts = {job.__name__: job for job in (tiles, masks, photographs, geometry)}
+    arguments = parser(__doc__)
+    arguments.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
+    options = arguments.parse_args()
+    for part in options.parts:
+        parts[part](options.data)

@@ -1,0 +1,121 @@
+"""From a table to the photographs to inspect, and from an inspection to tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeVariable, Variable
+
+from ..errors import CrackError
+from ..survey.assessment import VERDICTS, Photograph
+from ..survey.inspection import Inspection
+from ..survey.scales import Kind, ScaleInput
+from ..survey.sheets import Column, crack_columns, every_crack, image_columns
+from . import tables
+from .embeddings import is_embedded
+from .scores import scored_table
+
+MEASURED, WIDTH_UNIT = "measured", "width unit"  # in a column's attributes
+
+
+@dataclass(frozen=True)
+class ScaleRule:
+    """The scale of the photographs that have none of their own: one value, or a column's."""
+
+    kind: Kind
+    value: float = 0.0
+    column: str | None = None
+
+
+def _column(data: Table, name: str) -> Variable:
+    if name not in data.domain:
+        raise CrackError(f"The data has no column '{name}'.")
+    return data.domain[name]
+
+
+def photographs_of(data: Table, rule: ScaleRule | None, element: str | None) -> list[Photograph]:
+    """Without a column for it, an image's element is its sub-folder."""
+    names, paths = tables.image_names(data), tables.image_paths(data)
+    elements: Sequence[str | None] = [name.rpartition("/")[0] for name in names]
+    if element:
+        elements = tables.texts_of(data, _column(data, element))
+    scales: list[ScaleInput | None] = [None] * len(data)
+    if rule and rule.column is not None:
+        if not (variable := _column(data, rule.column)).is_continuous:
+            raise CrackError(f"The column '{rule.column}' does not hold numbers.")
+        source, values = f"column '{rule.column}'", data.get_column(variable).tolist()
+        scales = [ScaleInput(rule.kind, x, source) if x > 0 else None for x in values]
+    elif rule and rule.value:
+        scales = [ScaleInput(rule.kind, rule.value, "given for all")] * len(data)
+    return list(map(Photograph, names, paths, (text or "" for text in elements), scales))
+
+
+def _variable(column: Column, values: list[Any]) -> tuple[Variable, np.ndarray]:
+    if column.kind == "text":
+        return StringVariable(column.name), np.array([text or "" for text in values], object)
+    if column.kind == "category":
+        return tables.categorical(column.name, values, VERDICTS if column.name == "verdict" else ())
+    if column.kind == "time":  # the camera's clock names no zone, so show it as it stands
+        values = [t and datetime.fromisoformat(t).replace(tzinfo=UTC).timestamp() for t in values]
+        return TimeVariable(column.name, have_date=1, have_time=1), np.array(values, float)
+    return ContinuousVariable(column.name), np.array(values, float)
+
+
+def _joined(data: Table, columns: dict[Variable, np.ndarray]) -> Table:
+    """Numbers are features, for Correlations and learners; beside an embedding they are metas."""
+    earlier = [v for v in (*data.domain.attributes, *data.domain.metas) if MEASURED in v.attributes]
+    for variable in columns:
+        variable.attributes[MEASURED] = True
+    table = tables.with_metas(data, dict(columns), earlier)
+    if is_embedded(data.domain):
+        return table
+    old = table.domain
+    numbers = [v for v in old.metas if v.is_continuous and MEASURED in v.attributes]
+    metas = [v for v in old.metas if v not in numbers]
+    return table.transform(Domain([*numbers, *old.attributes], old.class_vars, metas))
+
+
+def _known(columns: dict[Variable, np.ndarray]) -> dict[Variable, np.ndarray]:
+    """Without a scale there are no columns of millimetres."""
+    return {v: x for v, x in columns.items() if v.is_string or not np.isnan(x).all()}
+
+
+def image_table(data: Table, inspection: Inspection) -> Table | None:
+    photos, unit = list(inspection.assessed.values()), inspection.criteria.unit
+    if not photos:
+        return None
+    columns = _known(dict(_variable(c, list(map(c.value, photos))) for c in image_columns(unit)))
+    unit = unit if all(photo.scale for photo in photos) else "px"
+    for variable in columns:
+        if variable.name == f"max_width_{unit}":
+            variable.attributes[WIDTH_UNIT] = unit
+    cracked = np.array([bool(p.cracks) if p.is_assessed else np.nan for p in photos], float)
+    scores = np.array([photo.findings.score for photo in photos])
+    return _joined(
+        scored_table(data[list(inspection.assessed)], inspection.detector, scores, cracked), columns
+    )
+
+
+def crack_table(data: Table, inspection: Inspection) -> Table | None:
+    cracks = list(every_crack(inspection))
+    if not cracks:
+        return None
+    columns = dict(
+        _variable(column, [column.value(photo, graded) for _, photo, graded in cracks])
+        for column in crack_columns(inspection.criteria.unit)
+    )
+    kept = dict.fromkeys([tables.image_variable(data), *data.domain.class_vars, *data.domain.metas])
+    own = data.transform(Domain([], None, [v for v in kept if v.compute_value is None]))
+    rows = own[[index for index, _, _ in cracks]]
+    table = _joined(Table.from_numpy(rows.domain, rows.X, None, rows.metas), _known(columns))
+    table.name = "cracks"
+    return table
+
+
+def width_variable(domain: Domain) -> ContinuousVariable | None:
+    """The column with each image's widest crack, if Crack Measure has added one."""
+    return next(
+        (v for v in (*domain.attributes, *domain.metas) if WIDTH_UNIT in v.attributes), None
+    )

@@ -1,0 +1,205 @@
+"""Every command's arguments. It imports nothing heavy, so that --help is quick."""
+
+import argparse
+from pathlib import Path
+
+from ..survey.standards import STANDARDS, USUAL_STANDARD
+
+Parser = argparse.ArgumentParser
+
+
+def _folder_of_images(parser: Parser, labelled: bool = True) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="images, in any sub-folders")
+    if labelled:
+        for option, meaning in (
+            ("cracked", "cracks"),
+            ("sound", "sound concrete"),
+            ("ignore", "neither"),
+        ):
+            parser.add_argument(
+                f"--{option}",
+                metavar="SUBFOLDER",
+                action="append",
+                default=[],
+                help=f"a sub-folder that holds {meaning}, where its name is unclear; repeatable",
+            )
+
+
+def _output(parser: Parser, name: str, what: str) -> None:
+    parser.add_argument("-o", "--output", metavar=name, type=Path, required=True, help=what)
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    parser.add_argument(
+        "--weights",
+        metavar="PATH",
+        type=Path,
+        help="a folder of pretrained weights, or (to train or embed) a file",
+    )
+
+
+def _network(parser: Parser) -> None:
+    networks = ("crack-focused", "crack-focused-general", "inception-v3", "vgg16", "vgg19")
+    parser.add_argument("--network", choices=networks, default=networks[0])
+    parser.add_argument("--model", metavar="MODEL", type=Path, help="a detector to focus with")
+
+
+def _model(parser: Parser) -> None:
+    parser.add_argument("--model", metavar="MODEL", type=Path, help="the built-in one by default")
+
+
+def _inspect(parser: Parser) -> None:
+    _folder_of_images(parser, labelled=False)
+    _output(parser, "OUT", "the folder for report.html, cracks.csv, images.csv and masks")
+    _model(parser)
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument("--mm-per-pixel", metavar="X", type=_size, help="of every photograph")
+    scale.add_argument(
+        "--distance-m", metavar="X", type=_size, help="from the camera, with the EXIF focal length"
+    )
+    parser.add_argument(
+        "--scales",
+        metavar="CSV",
+        type=Path,
+        help="single photographs' scales: columns image, and mm_per_pixel or distance_m",
+    )
+    limits = parser.add_mutually_exclusive_group()
+    limits.add_argument(
+        "--standard",
+        metavar="NAME",
+        type=str.lower,
+        choices=list(STANDARDS),
+        default=USUAL_STANDARD,
+        help=f"{', '.join(STANDARDS)}; the first by default",
+    )
+    limits.add_argument(
+        "--limit", metavar="WIDTH", type=_size, action="append", help="your own; repeatable"
+    )
+    parser.add_argument("--inches", action="store_true", help="for the results and for --limit")
+    for name in ("structure", "inspector", "date"):
+        parser.add_argument(f"--{name}", metavar="TEXT", default="", help="for the report")
+
+
+def _evaluate(parser: Parser) -> None:
+    _folder_of_images(parser)
+    _output(parser, "OUT", "the folder for table.md, runs.csv and each run's split and scores")
+    parser.add_argument("--repeats", metavar="N", type=_positive, default=10)
+    compared = parser.add_argument_group("to compare several, repeat the option")
+    compared.add_argument("--recipe", choices=("default", "paper"), action="append")
+    compared.add_argument(
+        "--backbone", metavar="NAME", action="append", help="general, or vgg16 for the paper recipe"
+    )
+    compared.add_argument(
+        "--cracks", metavar="N", type=_count, action="append", help="real ones to train on"
+    )
+    parser.add_argument("--split", choices=("photograph", "random"), default="photograph")
+    parser.add_argument(
+        "--sound-counts",
+        metavar=("TRAINING", "CALIBRATION", "TEST"),
+        type=_positive,
+        nargs=3,
+        help="sound images in each set; by default 50, 20 and 30 percent",
+    )
+    parser.add_argument("--balanced", action="store_true", help="test on as many cracked as sound")
+    parser.add_argument("--epochs", metavar="N", type=_positive)
+    parser.add_argument("--seed", metavar="N", type=_count, default=0, help="of the first run")
+    parser.add_argument("--keep-best", action="store_true", help="write best.fcdd, by calibration")
+
+
+def argument_parser() -> Parser:
+    parser = Parser(
+        prog="orange-cracks",
+        description="Find, sort and measure cracks in photographs of concrete.",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, module: str, summary: str) -> Parser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(run=(module, name))
+        return added
+
+    command("canvas", "canvas", "Open Orange on the first tutorial.")
+
+    demo = command("demo", "demo", "Run everything on generated images, without a display.")
+    _output(demo, "OUT", "the folder for the results")
+
+    train = command("train", "detection", "Train a detector on sound images, and any cracked ones.")
+    _folder_of_images(train)
+    _output(train, "MODEL", "the model file to write (.fcdd)")
+    train.add_argument("--recipe", choices=("default", "paper"), default="default")
+    train.add_argument(
+        "--backbone",
+        metavar="NAME",
+        help="builtin, general, vgg16, alexnet, resnet18, resnet34, or TIMM_NAME:LAYER",
+    )
+    train.add_argument("--epochs", metavar="N", type=int)
+    train.add_argument("--seed", metavar="N", type=int, default=0)
+
+    calibrate = command("calibrate", "detection", "Set a detector's threshold on labelled images.")
+    calibrate.add_argument("model", metavar="MODEL", type=Path, help="a file, or 'builtin'")
+    _folder_of_images(calibrate)
+    _output(calibrate, "MODEL2", "the model file to write")
+    rule = calibrate.add_mutually_exclusive_group()
+    rule.add_argument("--best-f1", action="store_true", help="in place of Youden's index")
+    rule.add_argument("--max-false-alarms", metavar="PERCENT", type=_percent)
+    rule.add_argument("--max-misses", metavar="PERCENT", type=_percent)
+
+    detect = command("detect", "detection", "Score images and say which are cracked.")
+    _folder_of_images(detect)
+    _output(detect, "OUT", "the folder for results.csv")
+    _model(detect)
+    detect.add_argument("--heatmaps", action="store_true", help="also write OUT/heatmaps")
+
+    inspect = command("inspect", "survey", "Measure the cracks in photographs, and write a report.")
+    _inspect(inspect)
+    _evaluate(command("evaluate", "evaluation", "Split, train, calibrate and test, repeatedly."))
+
+    embed = command("embed", "exploration", "Turn images into vectors, on this computer.")
+    _folder_of_images(embed, labelled=False)
+    _output(embed, "FILE.npz", "gets the arrays 'image' and 'embedding'")
+    _network(embed)
+    for survey in (detect, inspect, embed):
+        survey.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+    cluster = command("cluster", "exploration", "Group images, and rank likely wrong labels.")
+    _folder_of_images(cluster)
+    _output(cluster, "OUT", "the folder for clusters.csv and suspects.csv")
+    _network(cluster)
+    cut = cluster.add_mutually_exclusive_group()
+    cut.add_argument("--clusters", metavar="N", type=_positive, default=20, help="20 by default")
+    cut.add_argument("--height", metavar="PERCENT", type=_percent, help="cut the tree there")
+    cluster.add_argument("--distance", choices=("cosine", "euclidean"), default="cosine")
+    cluster.add_argument(
+        "--balanced", metavar="N", type=_positive, help="use at most N images, half of them cracked"
+    )
+    cluster.add_argument("--seed", metavar="N", type=int, default=0, help="for --balanced")
+
+    weights = command("weights", "weights", "Download pretrained weights for use offline.")
+    weights.add_argument("action", choices=("fetch",))
+    weights.add_argument(
+        "names", metavar="NAME", nargs="*", help="by default, general and inception-v3"
+    )
+    weights.add_argument("--to", metavar="DIR", type=Path, help="a folder to share or carry")
+    return parser
+
+
+def _percent(text: str) -> float:
+    if not 0 <= float(text) <= 100:
+        raise argparse.ArgumentTypeError("must be from 0 to 100")
+    return float(text) / 100
+
+
+def _size(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError("must be above zero")
+    return float(text)
+
+
+def _count(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError("must not be negative")
+    return int(text)
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)

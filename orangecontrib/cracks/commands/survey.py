@@ -1,0 +1,59 @@
+"""`inspect`."""
+
+from argparse import Namespace
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+
+from ..imaging.folders import find_images
+from ..survey.assessment import VERDICTS, Criteria
+from ..survey.export import export
+from ..survey.inspection import Inspection, photographs_in
+from ..survey.report import Heading
+from ..survey.scales import KINDS, ScaleInput, read_scales
+from ..survey.standards import STANDARDS, own_standard
+from . import console
+
+SHEETS = ("cracks.csv", "images.csv", "skipped.csv")
+
+
+def print_summary(inspection: Inspection) -> None:
+    photos = inspection.assessed.values()
+    counts = Counter(photo.verdict for photo in photos)
+    print("Photographs:", ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS) + ".")
+    if unscaled := sum(photo.scale is None for photo in photos):
+        print(f"{unscaled} have no scale, so their sizes are in pixels only.")
+
+
+def inspect(options: Namespace) -> int:
+    detector, folder = console.detector_named(options.model), find_images(options.folder)
+    console.weights_file(options)
+    unit = "in" if options.inches else "mm"
+    standard = own_standard(options.limit, unit) if options.limit else STANDARDS[options.standard]
+    own = read_scales(options.scales, folder.names) if options.scales else {}
+    given = ((kind, getattr(options, kind)) for kind in KINDS)
+    common = next(
+        (ScaleInput(kind, value, "given for all") for kind, value in given if value), None
+    )
+    photographs = [
+        replace(photograph, scale=own.get(photograph.name, common))
+        for photograph in photographs_in(folder.root, folder.names)
+    ]
+    for sheet in SHEETS:
+        console.check_output_file(options.output / sheet, [options.scales])
+    heading = Heading(
+        options.structure or folder.root.name, options.inspector, options.date or str(date.today())
+    )
+    with console.surveying(options) as running, console.progress_bar() as progress:
+        inspection = export(
+            detector,
+            photographs,
+            folder.root,
+            options.output,
+            Criteria(standard, unit),
+            heading=heading,
+            progress=progress,
+            running=running,
+        )
+    print_summary(inspection)
+    return console.finish(folder, inspection.skipped, options.output)

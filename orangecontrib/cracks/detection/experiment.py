@@ -1,0 +1,200 @@
+"""Paper 1's experiment: split, train, calibrate and test, several times over."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import CrackError
+from ..files import replacing, write_csv
+from ..imaging.folders import ImageFolder, source_photographs
+from ..imaging.labels import CRACKED, SOUND
+from ..imaging.reading import Skipped, hashes_of
+from ..imaging.splits import CALIBRATION, PARTS, TEST, TRAINING, SplitPlan, split
+from ..networks.jobs import UNCACHED
+from ..networks.running import best_device, sharing_features
+from ..progress import Progress, part, silent
+from .detector import Detector
+from .metrics import Evidence, evidence_for_calibrating, evidence_for_testing
+from .model_file import save_detector
+from .recipes import Recipe
+from .scoring import score
+from .thresholds import calibrate
+from .training import described, train, versions
+
+TIMED_IMAGES, TIMED_SECONDS = 40, 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run's settings. Its seed is that of both the recipe and the split."""
+
+    recipe: Recipe
+    plan: SplitPlan
+    by_photograph: bool
+
+    @property
+    def variant(self) -> str:
+        cracks = self.plan.training_cracks
+        real = "a few" if cracks is None else cracks
+        return f"{self.recipe.name} recipe, {self.recipe.backbone}, {real} real cracks"
+
+    @property
+    def file_name(self) -> str:
+        words = (self.recipe.name, self.recipe.backbone, self.plan.training_cracks, self.plan.seed)
+        return "-".join(str(word) for word in words if word is not None).replace(":", "_")
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {
+            **described(self.recipe),
+            "split": asdict(self.plan),
+            "by_photograph": self.by_photograph,
+        }
+
+
+@dataclass(frozen=True)
+class Run:
+    trial: Trial
+    figures: dict[str, float]
+    skipped: list[Skipped]
+    model: Path | None
+
+
+def trials_of(
+    recipes: Sequence[Recipe], plans: Sequence[SplitPlan], repeats: int, by_photograph: bool = True
+) -> list[Trial]:
+    """Every recipe meets the same splits."""
+    return [
+        Trial(replace(recipe, seed=plan.seed + n), replace(plan, seed=plan.seed + n), by_photograph)
+        for recipe in recipes
+        for plan in plans
+        for n in range(repeats)
+    ]
+
+
+def _milliseconds_an_image(detector: Detector, paths: Sequence[str]) -> float:
+    with sharing_features(None):
+        start, count = time.perf_counter(), 0
+        while count < min(len(paths), TIMED_IMAGES) and time.perf_counter() < start + TIMED_SECONDS:
+            count += len(score(detector, paths[count : count + 10], running=UNCACHED).values)
+        return (time.perf_counter() - start) * 1000 / count
+
+
+def _figures(detector: Detector, calibration: Evidence, test: Evidence) -> dict[str, float]:
+    on_calibration = calibration.confusion(detector.threshold)
+    return {
+        "Threshold": detector.threshold,
+        **test.figures(detector.threshold),
+        "False alarms": test.confusion(detector.threshold).false_alarm_rate,
+        "Calibration AUC": calibration.auc,
+        "Calibration Youden": on_calibration.recall - on_calibration.false_alarm_rate,
+        "Training sound": detector.training["sound_images"],
+        "Training cracked": detector.training["cracked_images"],
+        "Calibration images": len(calibration.rows),
+        "Test sound": int((~test.cracked).sum()),
+        "Test cracked": int(test.cracked.sum()),
+        "Left out as seen": calibration.seen + test.seen,
+    }
+
+
+def _run(
+    trial: Trial, images: ImageFolder, truth: np.ndarray, sheet: Path, progress: Progress
+) -> tuple[Detector, dict[str, float], list[Skipped]]:
+    groups = source_photographs(images.names) if trial.by_photograph else [None] * len(truth)
+    parts, paths = split(images.names, truth, groups, trial.plan), np.array(images.paths, object)
+    rows = {which: np.flatnonzero(parts == which) for which in (TRAINING, CALIBRATION, TEST)}
+    for which in (CALIBRATION, TEST):
+        if set(truth[rows[which]]) != {0, 1}:
+            raise CrackError(
+                f"There are too few images to give the {PARTS[which]} set both classes."
+            )
+    training, start = rows[TRAINING], time.perf_counter()
+    groups = [groups[row] for row in training]
+    trained = train(
+        paths[training].tolist(), truth[training], groups, trial.recipe, part(progress, 0, 0.7)
+    )
+    seconds, detector = time.perf_counter() - start, trained.detector
+
+    scores = score(detector, paths[rows[CALIBRATION]].tolist(), part(progress, 0.7, 0.8), UNCACHED)
+    calibration = evidence_for_calibrating(detector, scores, truth[rows[CALIBRATION]])
+    detector = calibrate(detector, scores, calibration)
+    tested = score(detector, paths[rows[TEST]].tolist(), part(progress, 0.8, 1), UNCACHED)
+    test = evidence_for_testing(detector, tested, truth[rows[TEST]])
+    speed = _milliseconds_an_image(detector, paths[rows[TEST]].tolist())
+
+    counted = dict(zip(rows[CALIBRATION][calibration.rows], calibration.scores, strict=True))
+    counted.update(zip(rows[TEST][test.rows], test.scores, strict=True))
+    lines = (
+        (images.names[row], PARTS[parts[row]], CRACKED if truth[row] else SOUND, counted.get(row))
+        for row in np.flatnonzero(parts >= 0)
+    )
+    write_csv(sheet, ("image", "set", "label", "score"), lines)
+    skipped = [
+        replace(item, index=int(rows[which][item.index]))
+        for which, result in ((TRAINING, trained), (CALIBRATION, scores), (TEST, tested))
+        for item in result.skipped  # type: ignore[attr-defined]
+    ]
+    figures = {"Training s": seconds, **_figures(detector, calibration, test), "ms an image": speed}
+    return detector, figures, skipped
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    images: ImageFolder,
+    truth: np.ndarray,
+    folder: Path,
+    keep_models: bool = False,
+    progress: Progress = silent,
+) -> Iterator[Run]:
+    """Each run leaves its split, scores and record in `folder`, and is not done twice."""
+    hashes = list(map(str, hashes_of(images.paths, part(progress, 0, 0))))
+    data = hashlib.sha256(repr((images.names, hashes, truth.tolist())).encode()).hexdigest()
+    shared: dict[object, dict[Any, Any]] = {}
+    for number, trial in enumerate(trials):
+        record, sheet, model = (
+            folder / f"{trial.file_name}.{end}" for end in ("json", "csv", "fcdd")
+        )
+        given = {
+            **trial.settings,
+            "data": data,
+            "device": str(best_device()),
+            "versions": versions(),
+        }
+        given = json.loads(json.dumps(given))
+        held = _read(record)
+        if (
+            held.get("settings") != given
+            or not sheet.exists()
+            or (keep_models and not model.exists())
+        ):
+            for stale in (record, model):
+                stale.unlink(missing_ok=True)
+            shared = {trial.recipe.backbone: shared.get(trial.recipe.backbone, {})}
+            within = part(progress, number / len(trials), (number + 1) / len(trials))
+            with sharing_features(shared[trial.recipe.backbone]):
+                detector, figures, skipped = _run(trial, images, truth, sheet, within)
+            if keep_models:
+                save_detector(detector, model)
+            held = {"settings": given, "figures": figures, "skipped": list(map(asdict, skipped))}
+            with replacing(record) as scratch:
+                scratch.write_text(json.dumps(held, indent=1))
+        skipped = [Skipped(**item) for item in held["skipped"]]
+        yield Run(trial, held["figures"], skipped, model if keep_models else None)
+
+
+def _read(record: Path) -> dict[str, Any]:
+    try:
+        return json.loads(record.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def best_run(runs: Sequence[Run]) -> Run:
+    """By calibration figures alone: the test sets choose nothing."""
+    return max(runs, key=lambda r: (r.figures["Calibration AUC"], r.figures["Calibration Youden"]))

@@ -1,0 +1,1 @@
+"""From photographs to measured cracks: masks, geometry, width bands and the report."""

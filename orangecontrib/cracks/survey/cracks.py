@@ -1,0 +1,88 @@
+"""A measured crack, in pixels of the upright photograph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+# A place on a crack: the length that it stands for, the width there, and how wide it looks.
+STATION = np.dtype([(name, "f4") for name in ("x", "y", "step", "width", "apparent", "line")])
+LEAST_ERROR, ERROR_SHARE = 0.4, 0.1
+LONGEST_STEP = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Crack:
+    stations: np.ndarray
+    score: float  # the detector's; NaN where the user supplied the crack
+
+    @property
+    def is_found(self) -> bool:
+        return not np.isnan(self.score)
+
+    def only(self, kept: np.ndarray) -> "Crack":
+        return self if kept.all() else replace(self, stations=self.stations[kept])
+
+    def within(self, box: Sequence[float]) -> np.ndarray:
+        """Which stations lie in a box of left, top, right and bottom."""
+        return np.asarray(((self.points >= box[:2]) & (self.points <= box[2:])).all(1))
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.column_stack([self.stations["x"], self.stations["y"]])
+
+    @property
+    def lines(self) -> list[np.ndarray]:
+        """Unbroken runs of points."""
+        jumps = np.linalg.norm(np.diff(self.points, axis=0), axis=1) > LONGEST_STEP
+        return np.split(
+            self.points, np.flatnonzero(jumps | (np.diff(self.stations["line"]) != 0)) + 1
+        )
+
+    @cached_property
+    def length(self) -> float:
+        """Along its path, branches included."""
+        return float(self.stations["step"].sum(dtype=float))
+
+    @property
+    def branches(self) -> int:
+        return len(np.unique(self.stations["line"])) - 1
+
+    @cached_property
+    def area(self) -> float:
+        return float(self.stations["step"] @ self.stations["width"])
+
+    @property
+    def mean_width(self) -> float:
+        return self.area / self.length
+
+    @cached_property
+    def _widest(self) -> np.void:
+        return self.stations[self.stations["width"].argmax()]
+
+    @property
+    def max_width(self) -> float:
+        return float(self._widest["width"])
+
+    @property
+    def widest_point(self) -> tuple[float, float]:
+        return float(self._widest["x"]), float(self._widest["y"])
+
+    @property
+    def width_range(self) -> tuple[float, float]:
+        """Where the true greatest width lies. A crack is never much wider than it looks."""
+        width = self.max_width
+        error = max(LEAST_ERROR, ERROR_SHARE * width, float(self._widest["apparent"]) - width)
+        return max(width - error, 0), width + error
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        x, y = np.average(self.points, 0, self.stations["step"]).tolist()
+        return x, y
+
+    @property
+    def orientation(self) -> float:
+        """Degrees anticlockwise from the horizontal, from 0 to 180."""
+        x, y = (self.points - self.centre).T
+        return float(np.degrees(np.arctan2(-2 * x @ y, x @ x - y @ y) / 2) % 180)

@@ -1,0 +1,107 @@
+"""Inspecting many photographs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..detection.detector import Detector
+from ..errors import CrackError, UnreadableImage
+from ..imaging.reading import Skipped, content_hash
+from ..imaging.sources import read_bytes
+from ..networks.cache import Cache
+from ..networks.jobs import CACHED, Running, Source, compute_each
+from ..progress import Progress, Step, silent
+from .assessment import Assessment, Criteria, Photograph, assess
+from .cracks import STATION, Crack
+from .findings import Findings, FindingsJob, TraceJob, findings_in
+from .review import Review
+
+Reviews = Mapping[str, Mapping[str, Any]]
+"""From the hash of a photograph's content to its review's literal."""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    detector: Detector
+    criteria: Criteria
+    photographs: Sequence[Photograph]
+    assessed: dict[int, Assessment] = field(default_factory=dict)  # by place in `photographs`
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def photographs_in(root: Path, names: Sequence[str]) -> list[Photograph]:
+    """Each one's element is its sub-folder."""
+    return [Photograph(name, str(root / name), name.rpartition("/")[0]) for name in names]
+
+
+def _assessed(
+    photograph: Photograph, digest: str, findings: Findings, reviews: Reviews, criteria: Criteria
+) -> Assessment:
+    review, drawn = Review(**reviews.get(digest, {})), []
+    if lost := review.lost(findings.cracks):
+        with closing(Cache()) as cache:
+            source = Source(unchanged_content(photograph, digest), [cache])
+            results = [source.result(TraceJob(lines), silent) for lines in lost]
+        drawn = [Crack(result.view(STATION), np.nan) for result in results]
+    return assess(photograph, digest, findings, review, drawn, criteria)
+
+
+def unchanged_content(photograph: Photograph, digest: str) -> bytes:
+    try:
+        content = read_bytes(photograph.path)
+    except UnreadableImage as error:
+        raise CrackError(f"{photograph.path} can no longer be read: {error}.") from error
+    if content_hash(content) != digest:
+        raise CrackError(f"{photograph.path} has changed since it was inspected. Inspect it again.")
+    return content
+
+
+def inspect(
+    detector: Detector,
+    photographs: Sequence[Photograph],
+    criteria: Criteria | None = None,
+    reviews: Reviews | None = None,
+    progress: Progress = silent,
+    running: Running = CACHED,
+    each: Callable[[Assessment, np.ndarray], None] | None = None,
+) -> Inspection:
+    """`each` is shown every assessment as it is made, with the result that holds its mask."""
+    inspection = Inspection(detector, criteria or Criteria(), photographs)
+    paths = [photograph.path for photograph in photographs]
+    for found in compute_each(paths, FindingsJob(detector), "Inspecting", progress, running):
+        if isinstance(found, Skipped):
+            inspection.skipped.append(found)
+            continue
+        assessment = inspection.assessed[found.index] = _assessed(
+            photographs[found.index],
+            found.source.hash,
+            findings_in(found.value),
+            reviews or {},
+            inspection.criteria,
+        )
+        if each:
+            each(assessment, found.value)
+    return inspection
+
+
+def reassessed(
+    old: Inspection,
+    photographs: Sequence[Photograph],
+    criteria: Criteria,
+    reviews: Reviews,
+    progress: Progress = silent,
+) -> Inspection:
+    """After a change of scales, limits or reviews. No network runs."""
+    assessed = dict(old.assessed)
+    for index, was in old.assessed.items():
+        now = photographs[index], criteria, reviews.get(was.hash, {})
+        if now != (was.photograph, old.criteria, was.review.literal()):
+            progress(Step(index / len(photographs), "Assessing"))
+            assessed[index] = _assessed(
+                photographs[index], was.hash, was.findings, reviews, criteria
+            )
+    return replace(old, criteria=criteria, photographs=photographs, assessed=assessed)

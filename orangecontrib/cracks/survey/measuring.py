@@ -1,0 +1,184 @@
+"""From a rough centre line and the photograph's brightness to a crack's course and widths."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from .cracks import STATION, Crack
+from .profiles import ACROSS, Dips, blur_and_depth, brightness, darkness, normals_of
+
+SPACING = 1.5  # pixels between profiles
+PROFILES_A_STATION = 3
+FAINTEST = 0.03
+WIDEST_TRACED = 40
+LONGEST_STRAY, ABRUPT = 60, 5  # pixels; profiles
+
+
+def _smooth(values: np.ndarray, pixels: float) -> np.ndarray:
+    return ndimage.gaussian_filter1d(values, pixels / SPACING, 0, mode="nearest")
+
+
+def _smooth_line(points: np.ndarray, pixels: float) -> np.ndarray:
+    """Its ends stay where they are."""
+    pad = int(4 * pixels / SPACING) + 1
+    longer = np.pad(points, ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
+    return _smooth(longer, pixels)[pad:-pad]
+
+
+def _along(points: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1).cumsum()]
+
+
+def evenly(line: np.ndarray, spacing: float = SPACING) -> np.ndarray:
+    """The same line, and any further columns, at even steps."""
+    along = _along(line)
+    places = np.linspace(0, along[-1], max(round(along[-1] / spacing), 3) + 1)
+    return np.column_stack([np.interp(places, along, column) for column in line.T])
+
+
+def _dips(grey: np.ndarray, points: np.ndarray, half: np.ndarray, pixels: float) -> Dips:
+    reach, normals = 1.8 * half + 5, normals_of(points, 2 + np.median(half) / 3)
+    light = brightness(grey, points, normals, ACROSS * reach[:, None])
+    return Dips.of(darkness(_smooth(light, pixels)), reach, half)
+
+
+def _centred(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarray:
+    size = float(np.median(half))
+    dips = _dips(grey, points, half, 1.2)
+    shift = np.clip(ndimage.median_filter(dips.centre, 3), -half, half)
+    moved = points + normals_of(points, 2 + size / 3) * shift[:, None]
+    return _smooth_line(moved, 1.3 + size / 8)
+
+
+def _ink(grey: np.ndarray, points: np.ndarray, normals: np.ndarray, half: float) -> np.ndarray:
+    """How much darker than its surroundings the band along a line is, place by place."""
+    light = brightness(grey, points, normals, ACROSS * (2 * half + 4))
+    band = np.abs(ACROSS) * (2 * half + 4) <= half
+    return np.median(light[:, ~band]) - light[:, band].mean(1)
+
+
+def _tip(grey: np.ndarray, points: np.ndarray, half: float) -> np.ndarray:
+    """Where the crack ends beyond the last point: thinning eats half a width off each end."""
+    back = min(int((3 + half) / SPACING) + 1, len(points) - 1)
+    heading = points[-1 - back // 2] - points[max(-1 - 2 * back, -len(points))]
+    heading /= max(np.linalg.norm(heading), 1e-9)
+    steps = np.arange(-back * SPACING, 3 * half + 10, 0.5)
+    ahead = points[-1] + steps[:, None] * heading
+    normals = np.broadcast_to(heading[::-1] * (-1, 1), ahead.shape)
+    ink = ndimage.uniform_filter1d(_ink(grey, ahead, normals, half), 3)
+    inside = ((ahead >= -0.5) & (ahead <= np.array(grey.shape[::-1]) - 0.5)).all(1)
+    # A round end keeps most of its width for a while, and that while is no length.
+    share = 0.6 + 0.2 * min(half / 6, 1)
+    over = (steps > 0) & ((ink < share * np.median(ink[steps <= 0])) | ~inside)
+    return ahead[over.argmax() - 1] if over.any() else points[-1]
+
+
+def _stray_end(ink: np.ndarray) -> int:
+    """How many of the last profiles have run off the crack's abrupt end into the grain."""
+    tail = ink[-int(LONGEST_STRAY / SPACING) :]
+    if len(ink) < 3 * len(tail):
+        return 0
+    before = np.median(ink[-2 * len(tail) : -len(tail)])
+    strong = np.flatnonzero(np.abs(tail / (before + 1e-6) - 1) < 0.25)
+    weak = np.flatnonzero(tail < 0.5 * before)
+    for first in weak[(weak > 0) & np.isin(weak - 1, weak, invert=True)]:
+        last = strong[strong < first].max(initial=-ABRUPT)
+        if first - last < ABRUPT and tail[first:].mean() < 0.6 * before:
+            return len(tail) - 1 - last
+    return 0
+
+
+def _course(grey: np.ndarray, line: np.ndarray, is_branch: bool) -> tuple[np.ndarray, np.ndarray]:
+    line = evenly(line)
+    half = _smooth(line[:, 2], 5)
+    ink = _smooth(_ink(grey, line[:, :2], normals_of(line[:, :2], 3), np.median(half)), 1.2)
+    # A skeleton also swerves into a corner at each end.
+    first, last = (
+        min(_stray_end(ink[::way]) or int(half[::way][-12:].max() / SPACING), (len(line) - 4) // 3)
+        for way in (-1, 1)
+    )
+    kept = slice(0 if is_branch else first, len(line) - last)
+    half = _smooth(line[kept, 2], 5)
+    points = _smooth_line(line[kept, :2], 1.5 + np.median(half) / 4)
+    points = _centred(grey, _centred(grey, points, half), half)
+    start = points[0] if is_branch else _tip(grey, points[::-1], half[0])
+    points = np.vstack([start, points, _tip(grey, points, half[-1])])
+    line = evenly(np.column_stack([points, np.r_[half[0], half, half[-1]]]))
+    return line[:, :2], line[:, 2]
+
+
+def _widths(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, Dips]:
+    dips = _dips(grey, points, half, 3)
+    low, middle, high = np.percentile(dips.apparent, (20, 50, 80))
+    typical, reach = (dips.apparent >= low) & (dips.apparent <= high), 1.3 * middle + 3
+    normals = normals_of(points, 2)
+    centres = points + normals * dips.centre[:, None]
+    light = brightness(grey, centres[typical], normals[typical], ACROSS * reach).mean(0)
+    blur, depth = blur_and_depth(darkness(light[None])[0], reach, max(middle, 1))
+    # Blur widens a thin crack and pales it, but the light that it takes stays the same.
+    thin = np.minimum(dips.area / np.maximum(depth, dips.peak), dips.apparent)
+    wide = np.clip(dips.apparent / blur - 4, 0, 1)
+    return thin + (dips.apparent - thin) * wide, dips
+
+
+def _stations(
+    grey: np.ndarray, points: np.ndarray, half: np.ndarray, unclear: np.ndarray
+) -> np.ndarray:
+    widths, dips = _widths(grey, points, half)
+    clear = ~unclear & (dips.peak > FAINTEST)
+    clear = clear if clear.any() else dips.peak > FAINTEST
+    starts = np.arange(0, len(points), PROFILES_A_STATION)
+    stations = np.zeros(len(starts), STATION)
+    middles = np.minimum(starts + 1, len(points) - 1)
+    stations["x"], stations["y"] = points[middles].T
+    stations["step"] = np.add.reduceat(np.gradient(_along(points)), starts)
+    stations["step"] *= (len(points) - 1) / len(points)
+    stations["apparent"] = np.inf  # unless something can be seen there
+    if clear.any():
+        # A pit or a stone at the edge is not the crack's width.
+        span = int((24 + 3 * np.median(widths)) / SPACING) | 1
+        for name, values in (("width", widths), ("apparent", dips.apparent)):
+            steady = ndimage.median_filter(values[clear], min(span, clear.sum()), mode="mirror")
+            stations[name] = np.interp(middles, np.flatnonzero(clear), steady)
+    return stations
+
+
+def measure(
+    grey: np.ndarray, lines: list[np.ndarray], mask: np.ndarray | None, score: float
+) -> Crack:
+    """`lines` are as `centre_lines` gives them. No width is taken at forks, ends or gaps."""
+    forks = np.array([line[0] for line in lines[1:]]).reshape(-1, 3)
+    parts = []
+    for number, line in enumerate(lines):
+        points, half = _course(grey, line, is_branch=number > 0)
+        along = _along(points)
+        unclear = np.minimum(along, along[-1] - along) < half + 2
+        if len(forks):
+            distance, nearest = KDTree(forks[:, :2]).query(points)
+            unclear |= distance < 3 * forks[nearest, 2] + 3
+        if mask is not None:
+            unclear |= ~ndimage.map_coordinates(mask, points.T[::-1], order=0, mode="nearest")
+        parts.append(_stations(grey, points, half, unclear))
+        parts[-1]["line"] = number
+    return Crack(np.concatenate(parts), score)
+
+
+def followed(grey: np.ndarray, clicks: np.ndarray) -> np.ndarray:
+    """The darkest line near a few points (x, y), as `measure` takes it."""
+    from skimage.graph import route_through_array
+
+    pieces = []
+    for number in range(len(clicks) - 1):
+        straight = evenly(clicks[number : number + 2], 1)
+        room = int(np.clip(len(straight) / 5, 3, WIDEST_TRACED))
+        offsets, normals = np.arange(-room, room + 1.0), normals_of(straight, 1)
+        light = ndimage.gaussian_filter(brightness(grey, straight, normals, offsets), 1)
+        cost = ((light + 1) / (np.median(light) + 1)) ** 6 + 0.01
+        route = route_through_array(cost, (0, room), (len(straight) - 1, room))[0]
+        along, across = np.array(route).T
+        pieces.append(straight[along] + normals[along] * offsets[across, None])
+    points = _smooth_line(evenly(np.vstack(pieces)), 2)
+    half = np.full(len(points), 2.0)
+    for _ in range(5):  # a profile that is too short sees only part of a wide crack
+        half = np.full(len(points), np.median(_dips(grey, points, half * 1.5, 3).apparent) / 2 + 1)
+    return np.column_stack([points, np.minimum(half, WIDEST_TRACED)])

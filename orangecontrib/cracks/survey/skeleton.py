@@ -1,0 +1,104 @@
+"""From a mask to centre lines: gaps joined, spurs pruned, and branches told apart."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+from skimage.morphology import skeletonize
+
+from ..progress import Progress, Step
+
+BLOCK, MARGIN, WIDE_MARGIN = 256, 32, 160
+LARGEST_HOLE = 100  # pixels; a loop around a stone is no branch
+GAP, GAP_COSINE, UNLIKE = 32, 0.7, 2.2
+SHORTEST_BRANCH = 24
+
+
+def _filled(mask: np.ndarray) -> np.ndarray:
+    holes = ndimage.label(~mask)[0]
+    return mask | (np.bincount(holes.ravel()) <= LARGEST_HOLE)[holes]
+
+
+def _centres(mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+    """Rows of (x, y, half the mask's width there). By blocks, so time follows the cracks."""
+    for y, x in product(*(range(0, n, BLOCK) for n in mask.shape)):
+        if not mask[y : y + BLOCK, x : x + BLOCK].any():
+            continue
+        progress(Step(y / len(mask), "Following cracks"))
+        for margin in (MARGIN, WIDE_MARGIN):
+            top, left = max(y - margin, 0), max(x - margin, 0)
+            window = mask[top : y + BLOCK + margin, left : x + BLOCK + margin]
+            if not ndimage.minimum_filter(window[::4, ::4], MARGIN // 4).any():
+                break
+        window = _filled(window)
+        points = np.argwhere(skeletonize(window, method="lee"))  # Zhang's eats diagonals
+        core = points + np.array([top - y, left - x])
+        points = points[((core >= 0) & (core < BLOCK)).all(1)]
+        edge = np.argwhere(ndimage.binary_dilation(window) & ~window)
+        if len(points) and len(edge):
+            half = KDTree(edge).query(points)[0] - 0.25
+            yield np.column_stack([points[:, 1] + left, points[:, 0] + top, half])
+
+
+def _graph(points: np.ndarray, pairs: np.ndarray) -> sparse.csr_matrix:
+    lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    return sparse.csr_matrix((lengths, tuple(pairs.T)), (len(points), len(points)))
+
+
+def _forest(centres: np.ndarray) -> sparse.csr_matrix:
+    """Neighbouring pixels are joined, and so is each loose end to what lies just ahead of it."""
+    points, tree = centres[:, :2], KDTree(centres[:, :2])
+    pairs = tree.query_pairs(1.5, output_type="ndarray")
+    touching = csgraph.minimum_spanning_tree(_graph(points, pairs))
+    pieces = csgraph.connected_components(touching, directed=False)[1]
+    ends = np.flatnonzero(np.bincount(np.concatenate(touching.nonzero()), None, len(points)) < 2)
+    sizes = np.bincount(pieces)
+    widths, bridges = np.bincount(pieces, centres[:, 2]) / sizes, set()
+    for end in ends:
+        near = np.array(tree.query_ball_point(points[end], GAP + 2 * centres[end, 2]))
+        steps = points[near] - points[end]
+        distances, own = np.linalg.norm(steps, axis=1), pieces[near] == pieces[end]
+        heading = -steps[own & (distances < GAP / 2)].mean(0)
+        ahead = steps @ heading > GAP_COSINE * distances * np.linalg.norm(heading)
+        gaps = distances - centres[end, 2] - centres[near, 2]
+        # A speck, or something far thinner or thicker, is not the same crack going on.
+        alike = np.abs(np.log(widths[pieces[near]] / widths[pieces[end]])) < np.log(UNLIKE)
+        long = gaps < np.minimum(sizes[pieces[near]], sizes[pieces[end]])
+        fits = ~own & ((ahead & alike & long) | (gaps < 3))
+        if fits.any():
+            bridges.add(tuple(sorted((end, near[fits][distances[fits].argmin()]))))
+    pairs = np.vstack([pairs, np.array(sorted(bridges), int).reshape(-1, 2)])
+    return csgraph.minimum_spanning_tree(_graph(points, pairs))
+
+
+def centre_lines(mask: np.ndarray, progress: Progress) -> list[list[np.ndarray]]:
+    """For each crack its longest line, then its branches, as rows of (x, y, half-width).
+
+    A branch begins on the line that it leaves.
+    """
+    centres = np.vstack([np.empty((0, 3)), *_centres(mask, progress)])
+    if not len(centres):
+        return []
+    forest = _forest(centres)
+    cracks = csgraph.connected_components(forest, directed=False)[1]
+    roots = np.unique(cracks, return_index=True)[1]
+    for _ in range(2):  # the point farthest from any other is an end of the longest line
+        depth, parents, _ = csgraph.dijkstra(forest, False, roots, True, min_only=True)
+        order = np.argsort(-depth, kind="stable")
+        roots = order[np.unique(cracks[order], return_index=True)[1]]
+    leaves = order[~np.isin(order, parents)]
+    lines: dict[int, list[np.ndarray]] = defaultdict(list)
+    taken, parent = set(), parents.tolist()
+    for leaf in leaves.tolist():  # the deepest first
+        line = [leaf]
+        while line[-1] not in taken and parent[line[-1]] >= 0:
+            line.append(parent[line[-1]])
+        taken.update(line)
+        known, root = lines[cracks[leaf]], line[-1]
+        if depth[leaf] - depth[root] > (SHORTEST_BRANCH + 2 * centres[root, 2] if known else 4):
+            known.append(centres[line[::-1]])
+    return [found for found in lines.values() if found]

@@ -1,0 +1,150 @@
+"""A photograph with its cracks, and the mouse tools for reviewing it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
+from AnyQt.QtGui import QPainterPath
+from AnyQt.QtWidgets import QGraphicsPathItem
+
+from ...survey.assessment import Assessment
+from ...survey.cracks import Crack
+from .photo_pane import PhotoPane
+
+SELECT, TRACE, EXCLUDE, SCALE = "select", "trace", "exclude", "scale"
+PICK_PIXELS = 12  # on the screen
+CENTRE = 0.5  # a pixel's centre, from its corner
+
+
+class _Box(pg.ViewBox):
+    clicked = pyqtSignal(QPointF, bool)
+    boxed = pyqtSignal(QRectF)
+    boxes = False
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.LeftButton:
+            event.accept()
+            adds = bool(event.modifiers() & (Qt.ControlModifier | Qt.ShiftModifier))
+            self.clicked.emit(self.mapToView(event.pos()), adds)
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        boxing = self.boxes or event.modifiers() & Qt.ShiftModifier or self.rbScaleBox.isVisible()
+        if event.button() != Qt.LeftButton or not boxing:
+            super().mouseDragEvent(event, axis)
+            return
+        event.accept()
+        self.updateScaleBox(event.buttonDownPos(), event.pos())
+        if event.isFinish():
+            self.rbScaleBox.hide()
+            corners = self.mapToView(event.buttonDownPos()), self.mapToView(event.pos())
+            self.boxed.emit(QRectF(*corners).normalized())
+
+
+class _Rings(pg.ScatterPlotItem):
+    def mouseClickEvent(self, event: Any) -> None:
+        event.ignore()  # it is meant for the crack below
+
+
+def _curve(cracks: Sequence[Crack], colour: str, width: int) -> pg.PlotCurveItem:
+    gap = np.full((1, 2), np.nan)
+    points = np.vstack([gap, *(part for c in cracks for line in c.lines for part in (line, gap))])
+    pen = pg.mkPen(colour, width=width)
+    curve = pg.PlotCurveItem(*(points + CENTRE).T, connect="finite", pen=pen)
+    curve.setSegmentedLineMode("on")  # wide paths are slow to paint
+    return curve
+
+
+class CrackView(PhotoPane):
+    picked = pyqtSignal(list, bool)  # places among the cracks, and whether to add them
+    traced = pyqtSignal(list)
+    excluded = pyqtSignal(list)
+    spanned = pyqtSignal(float)
+
+    def __init__(self) -> None:
+        super().__init__(_Box(enableMenu=False))
+        self.tool = SELECT
+        self.photo: Assessment | None = None
+        self._clicks: list[list[float]] = []
+        self._marks: list[Any] = []
+        self._sketch = pg.PlotDataItem(pen=pg.mkPen("w", width=2), symbol="o", symbolSize=7)
+        self._sketch.setZValue(2)
+        self.box.addItem(self._sketch)
+        self.box.clicked.connect(self.click)
+        self.box.boxed.connect(self.drag)
+
+    def use_tool(self, tool: str) -> None:
+        self.tool, self.box.boxes = tool, tool == EXCLUDE
+        self.box.setCursor(Qt.ArrowCursor if tool == SELECT else Qt.CrossCursor)
+        self._set_clicks([])
+
+    def show_cracks(self, photo: Assessment | None, selected: Sequence[int], drawn: bool) -> None:
+        if (photo and photo.hash) != (self.photo and self.photo.hash):
+            self._set_clicks([])
+        self.photo = photo
+        for mark in self._marks:
+            self.box.removeItem(mark)
+        self._marks = self._marks_of(photo, selected) if photo and drawn else []
+        for mark in self._marks:
+            self.box.addItem(mark)
+
+    def _marks_of(self, photo: Assessment, selected: Sequence[int]) -> list[Any]:
+        regions = QPainterPath()
+        regions.setFillRule(Qt.WindingFill)
+        for left, top, right, bottom in photo.review.excluded:
+            regions.addRect(left, top, right - left, bottom - top)
+        shade = QGraphicsPathItem(regions)
+        shade.setBrush(pg.mkBrush(0, 0, 0, 110))
+        shade.setPen(pg.mkPen("w", style=Qt.DashLine))
+        cracks = photo.cracks
+        marks = [shade, _curve([cracks[place].crack for place in selected], "w", 6)]
+        for colour in dict.fromkeys(graded.band.colour for graded in cracks[::-1]):
+            marks.append(_curve([g.crack for g in cracks if g.band.colour == colour], colour, 2))
+        widest = np.reshape([graded.crack.widest_point for graded in cracks], (-1, 2)) + CENTRE
+        return [
+            *marks,
+            _Rings(pos=widest, size=13, brush=None, pen=pg.mkPen("k", width=2)),
+        ]
+
+    def _set_clicks(self, clicks: list[list[float]]) -> None:
+        self._clicks = clicks
+        self._sketch.setData(*(np.reshape(clicks, (-1, 2)) + CENTRE).T)
+
+    def click(self, place: QPointF, adds: bool = False) -> None:
+        if self.photo is None:
+            return
+        last = np.subtract(self.photo.findings.shape[::-1], 1)
+        point = np.clip([place.x() - CENTRE, place.y() - CENTRE], 0, last)
+        if self.tool == SELECT:
+            away = [np.linalg.norm(g.crack.points - point, axis=1).min() for g in self.photo.cracks]
+            near = min(away, default=np.inf) < 3 + PICK_PIXELS * self.box.viewPixelSize()[0]
+            self.picked.emit([int(np.argmin(away))] if near else [], adds)
+        elif self.tool != EXCLUDE and (not self._clicks or math.dist(point, self._clicks[-1]) > 3):
+            self._set_clicks([*self._clicks, point.tolist()])
+            if self.tool == SCALE and len(self._clicks) == 2:
+                self.spanned.emit(math.dist(*self._clicks))
+                self._set_clicks([])
+
+    def drag(self, area: QRectF) -> None:
+        if self.photo is None:
+            return
+        box = [round(edge) for edge in area.getCoords()]
+        if self.tool == EXCLUDE:
+            self.excluded.emit(box)
+        else:
+            inside = [graded.crack.within(box).any() for graded in self.photo.cracks]
+            self.picked.emit(np.flatnonzero(inside).tolist(), False)
+
+    def finish_trace(self) -> None:
+        clicks = np.rint(self._clicks).astype(int).tolist()
+        self._set_clicks([])
+        if self.tool == TRACE and len(clicks) > 1:
+            self.traced.emit(clicks)
+
+    def mouseDoubleClickEvent(self, event: QEvent) -> None:
+        if self.tool == TRACE:
+            self.finish_trace()
+        else:
+            super().mouseDoubleClickEvent(event)

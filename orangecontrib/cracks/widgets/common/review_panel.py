@@ -1,0 +1,283 @@
+"""Crack Measure's main area: the photographs, one of them with its cracks, and the tools."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+from AnyQt.QtCore import Qt, pyqtSignal
+from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
+from AnyQt.QtWidgets import (
+    QInputDialog,
+    QLabel,
+    QLineEdit,
+    QSplitter,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...imaging.reading import read_image
+from ...survey.assessment import Assessment
+from ...survey.cracks import Crack
+from ...survey.inspection import Inspection
+from ...survey.review import Review
+from ...survey.scales import ScaleInput, clicked_scale
+from ...survey.standards import MM_IN
+from .crack_view import EXCLUDE, SCALE, SELECT, TRACE, CrackView
+from .photo_pane import pyramid
+from .pictures import PictureLoader
+from .row_table import Row, RowTable
+
+TOOLS = {
+    SELECT: ("Select", "Click a crack, or Shift-drag around several. Scroll to zoom, drag to pan."),
+    TRACE: ("Trace", "Click along a missed crack, then double-click or press Enter."),
+    EXCLUDE: ("Exclude", "Drag around a region that is not to be inspected."),
+    SCALE: ("Scale", "Click both ends of something whose length you know."),
+}
+Literals = dict[str, dict[str, Any]]
+
+
+class ReviewPanel(QWidget):
+    """Edits `reviews`, the widget's own setting, and says so by `edited`."""
+
+    edited = pyqtSignal()
+    shown = pyqtSignal()
+
+    def __init__(self, parent: QWidget, reviews: Literals) -> None:
+        super().__init__(parent)
+        self.reviews = reviews
+        self.inspection: Inspection | None = None
+        self._order: list[int] = []
+        self._undo: list[tuple[int, Literals]] = []
+        self._levels: object = None
+        self.view = CrackView()
+        self.photographs = RowTable({"Photograph": 0, "Result": 13})
+        self.photographs.setTextElideMode(Qt.ElideMiddle)
+        self.cracks = RowTable(
+            {"Crack": 8, "Greatest width": 15, "Length": 10, "Angle": 7, "Band": 0, "Status": 10}
+        )
+        self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
+        self.note = QLineEdit(placeholderText="A note on this photograph, for the report")
+        self.loader = PictureLoader(self, most=2)
+        self._lay_out(self._toolbar())
+
+        self.loader.loaded.connect(self._show_picture)
+        self.photographs.changed.connect(self._show_photograph)
+        self.cracks.changed.connect(self._draw)
+        self.cracks.doubleClicked.connect(self._zoom)
+        self.note.editingFinished.connect(self._noted)
+        self.view.picked.connect(self._picked)
+        self.view.spanned.connect(self._ask_length)
+        self.view.traced.connect(
+            lambda line: self.edit(lambda r: replace(r, traced=[*r.traced, [line]]))
+        )
+        self.view.excluded.connect(
+            lambda box: self.edit(lambda r: replace(r, excluded=[*r.excluded, box]))
+        )
+
+    def _toolbar(self) -> QToolBar:
+        bar, group = QToolBar(), QActionGroup(self)
+
+        def add(
+            title: str, keys: Any, tip: str, act: Callable[[], None], checkable: bool = False
+        ) -> QAction:
+            action = QAction(title, self, checkable=checkable, shortcut=QKeySequence(keys))
+            action.setToolTip(f"{tip} ({action.shortcut().toString()})" if keys else tip)
+            action.triggered.connect(lambda: act())
+            bar.addAction(action)
+            return action
+
+        self.tools = {
+            name: group.addAction(add(title, "", tip, self._tool_changed, True))
+            for name, (title, tip) in TOOLS.items()
+        }
+        self.tools[SELECT].setChecked(True)
+        bar.addSeparator()
+        self.reject = add("Reject", Qt.Key_Delete, "These are no cracks", self._reject)
+        self.gauge = add("Gauge", "G", "Type in this crack's width", self._ask_gauge)
+        self.undo = add("Undo", QKeySequence.Undo, "Take back the last change", self._take_back)
+        self.clear = add("Clear", "", "Forget all that was said of this photograph", self._clear)
+        bar.addSeparator()
+        self.lines = add("Lines", "L", "Draw over the cracks, or see them bare", self._draw, True)
+        self.lines.setChecked(True)
+        self.reviewed = add("Reviewed", "R", "I have checked this photograph", self._mark, True)
+        finish = QAction(self, triggered=self.view.finish_trace)
+        finish.setShortcuts([Qt.Key_Return, Qt.Key_Enter])
+        finish.setEnabled(False)
+        self.tools[TRACE].toggled.connect(finish.setEnabled)
+        self.addAction(finish)
+        return bar
+
+    def _lay_out(self, toolbar: QToolBar) -> None:
+        def column(holder: QWidget, *parts: QWidget) -> QWidget:
+            layout = QVBoxLayout(holder)
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(3)
+            for part in parts:
+                layout.addWidget(part, int(part is self.view or isinstance(part, QSplitter)))
+            return holder
+
+        lower = QSplitter(Qt.Horizontal, childrenCollapsible=False)
+        lower.addWidget(self.photographs)
+        lower.addWidget(column(QWidget(), self.cracks, self.note))
+        lower.setSizes([270, 550])
+        both = QSplitter(Qt.Vertical, childrenCollapsible=False)
+        both.addWidget(column(QWidget(), self.view, self.caption))
+        both.addWidget(lower)
+        both.setSizes([460, 170])
+        column(self, toolbar, both)
+
+    @property
+    def photo(self) -> Assessment | None:
+        place = self.photographs.currentIndex().row()
+        return (
+            self.inspection.assessed[self._order[place]] if self.inspection and place >= 0 else None
+        )
+
+    def set_inspection(self, inspection: Inspection | None, fresh: bool) -> None:
+        """A fresh one is sorted, the worst first; an edit moves no row from under the user."""
+        self.inspection, assessed = inspection, inspection.assessed if inspection else {}
+        if fresh:
+            self._order = sorted(assessed, key=lambda index: assessed[index].urgency, reverse=True)
+            self.loader.use(lambda path, _: pyramid(read_image(path)))
+        self.photographs.show_rows(len(self._order), self._photograph_row)
+        if fresh:
+            self.photographs.select([0] if assessed else [])
+        self.setEnabled(bool(assessed))
+        self._show_photograph()
+
+    def _photograph_row(self, place: int) -> Row:
+        assert self.inspection is not None
+        photo, unit = self.inspection.assessed[self._order[place]], self.inspection.criteria.unit
+        name = ("✓ " if photo.review.reviewed else "") + photo.photograph.name
+        if not photo.cracks:
+            return (name, photo.verdict), None
+        return (name, photo.width_text(photo.cracks[0], unit)), photo.cracks[0].band.colour
+
+    def _show_photograph(self) -> None:
+        photo, unit = self.photo, self.inspection.criteria.unit if self.inspection else ""
+
+        def row(place: int) -> Row:
+            assert photo is not None
+            graded = photo.cracks[place]
+            length = photo.length_text(graded.crack.length, unit, 3)
+            sizes = photo.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
+            status = "reviewed" if graded.reviewed else "automatic"
+            return (str(place + 1), *sizes, graded.band.title, status), graded.band.colour
+
+        self.cracks.show_rows(len(photo.cracks) if photo else 0, row)
+        if photo is not self.view.photo:
+            self.cracks.select([])
+            self.note.setText(photo.review.note if photo else "")
+        self.reviewed.setChecked(bool(photo and photo.review.reviewed))
+        self.clear.setEnabled(bool(photo and photo.review.literal()))
+        self.undo.setEnabled(bool(self._undo))
+        self._show_picture()
+        self._draw()
+        self.shown.emit()
+
+    def _show_picture(self) -> None:
+        photo = self.photo
+        levels = self.loader.get(photo.photograph.path) if photo else None
+        if levels is not self._levels:
+            self._levels = levels
+            self.view.photograph.set_levels(levels if isinstance(levels, list) else [])
+            self.view.fit()
+        said = levels if isinstance(levels, Exception) else photo and photo.remark
+        text = f"{photo.photograph.name}: {said}." if photo else ""
+        self.caption.setText(text if self.view.tool == SELECT else TOOLS[self.view.tool][1])
+
+    def _draw(self) -> None:
+        selected = self.cracks.selected
+        self.view.show_cracks(self.photo, selected, self.lines.isChecked())
+        self.reject.setEnabled(bool(selected))
+        self.gauge.setEnabled(len(selected) == 1)
+
+    def _tool_changed(self) -> None:
+        self.view.use_tool(next(name for name, action in self.tools.items() if action.isChecked()))
+        self._show_picture()
+
+    def _picked(self, places: list[int], adds: bool) -> None:
+        self.cracks.select(sorted(set(places) ^ set(self.cracks.selected if adds else [])))
+        self.cracks.setFocus()
+        self._draw()
+
+    def _chosen(self) -> list[Crack]:
+        return (
+            [self.photo.cracks[place].crack for place in self.cracks.selected] if self.photo else []
+        )
+
+    def _zoom(self) -> None:
+        for crack in self._chosen()[:1]:
+            self.view.frame(*crack.widest_point, *crack.widest_point)
+
+    def edit(self, change: Callable[[Review], Review], every_selected: bool = False) -> None:
+        if self.inspection is None or (photo := self.photo) is None:
+            return
+        places = self.photographs.selected if every_selected else []
+        hashes = {photo.hash, *(self.inspection.assessed[self._order[p]].hash for p in places)}
+        before = {digest: self.reviews.get(digest, {}) for digest in hashes}
+        after = {digest: change(Review(**held)).literal() for digest, held in before.items()}
+        if after != before:
+            self._undo.append((self.photographs.currentIndex().row(), before))
+            self._store(after)
+
+    def _store(self, literals: Literals) -> None:
+        self.reviews.update(literals)
+        for digest in (digest for digest, literal in literals.items() if not literal):
+            del self.reviews[digest]
+        self.edited.emit()
+
+    def _take_back(self) -> None:
+        place, before = self._undo.pop()
+        self.undo.setEnabled(bool(self._undo))
+        if place < len(self._order):
+            self.photographs.select([place])
+        self._store(before)
+
+    def _reject(self) -> None:
+        self.edit(lambda review: review.rejecting(self._chosen()))
+
+    def _clear(self) -> None:
+        self.edit(lambda _: Review())
+
+    def _noted(self) -> None:
+        self.edit(lambda review: replace(review, note=self.note.text().strip()))
+
+    def _mark(self) -> None:
+        cracks = [graded.crack for graded in self.photo.cracks] if self.photo else []
+        if self.reviewed.isChecked():
+            self.edit(lambda review: replace(review.confirming(cracks), reviewed=True))
+        else:
+            self.edit(lambda review: replace(review, reviewed=False))
+
+    def _ask_millimetres(self, title: str, question: str) -> float | None:
+        unit = self.inspection.criteria.unit if self.inspection else "mm"
+        value, given = QInputDialog.getDouble(self, title, question.format(unit), 0, 0, 1e6, 3)
+        return value * MM_IN[unit] if given else None
+
+    def _ask_gauge(self) -> None:
+        width = self._ask_millimetres(
+            "Gauge Reading", "The crack's width in {} (0 for no reading):"
+        )
+        if width is not None:
+            self.edit(lambda review: review.gauging(self._chosen()[0], width))
+
+    def _ask_length(self, pixels: float) -> None:
+        if length := self._ask_millimetres("Scale", "The length between your clicks, in {}:"):
+            self.set_scale(clicked_scale(pixels, length))
+            self.tools[SELECT].trigger()
+
+    def set_scale(self, scale: ScaleInput | None, every_selected: bool = False) -> None:
+        self.edit(
+            lambda review: replace(review, scale=asdict(scale) if scale else {}), every_selected
+        )
+
+    def copy_scale(self) -> None:
+        photo = self.photo
+        if photo and (scale := photo.review.scale_input):
+            copied = asdict(replace(scale, source=f"copied from {photo.photograph.name}"))
+            own = photo.review
+            self.edit(
+                lambda review: review if review == own else replace(review, scale=copied), True
+            )

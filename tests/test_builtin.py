@@ -1,0 +1,135 @@
+import subprocess
+import sys
+from collections import OrderedDict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from benchmarks.datasets import Images
+from orangecontrib.cracks.detection import builtin
+from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.detection.detector import Pooling
+from orangecontrib.cracks.detection.metrics import evidence_for_testing
+from orangecontrib.cracks.detection.model_file import load_detector
+from orangecontrib.cracks.detection.recipes import DEFAULT
+from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.detection.training import train
+from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.networks.jobs import UNCACHED
+from training.builtin import marks, surroundings
+from training.builtin.examples import Examples, Guide
+from training.builtin.tiles import PHOTOGRAPHS
+
+from .support import DATA, ROOT, cracked, folder, needs_data, offline, rows, run, save, sound
+
+NO_SOCKETS = """
+import sys
+def refuse(event, _arguments):
+    assert event not in ("socket.connect", "socket.sendto", "socket.getaddrinfo"), event
+sys.addaudithook(refuse)
+from orangecontrib.cracks.cli import main
+images, out = sys.argv[1:]
+for word in ("detect", "inspect", "cluster"):
+    assert main([word, images, "-o", out]) == 0
+assert main(["train", images, "-o", out + "/a.fcdd", "--epochs", "1"]) == 0
+"""
+
+
+def test_it_works_with_empty_caches_and_opens_no_connection(tmp_path):
+    command = [sys.executable, "-c", NO_SOCKETS, folder("test").root, tmp_path / "out"]
+    subprocess.run(command, check=True, env=offline(tmp_path))
+    results = rows(tmp_path / "out" / "results.csv")
+    assert [row["prediction"] for row in results] == folder("test").subfolders
+    assert not (tmp_path / "DATA").exists()
+
+
+def test_it_is_small():
+    shipped = ("detection/builtin.fcdd", "survey/decoder.safetensors")
+    assert sum((ROOT / "orangecontrib/cracks" / name).stat().st_size for name in shipped) < 15e6
+
+
+def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch):
+    assert run("calibrate", "builtin", folder("calibration").root, "-o", tmp_path / "a.fcdd") == 0
+    expected = score(builtin_detector(), folder("test").paths).values
+    monkeypatch.setattr(builtin, "builtin_detector", None)
+    monkeypatch.setattr("orangecontrib.cracks.networks.running._kept", OrderedDict())
+    saved = load_detector(tmp_path / "a.fcdd")
+    assert np.array_equal(score(saved, folder("test").paths, running=UNCACHED).values, expected)
+
+
+def test_look_alikes_and_surroundings_are_not_cracks(tmp_path):
+    rng = np.random.default_rng(5)
+    pictures = [mark(sound(n), rng)[0] for n in range(4) for mark in marks.MARKS]
+    pictures += [scene(rng) for _ in range(4) for scene in surroundings.SCENES]
+    paths = [save(tmp_path / f"{n}.png", picture) for n, picture in enumerate(pictures)]
+    assert builtin_detector().is_cracked(score(builtin_detector(), paths).values).mean() < 0.06
+
+
+def test_other_tiles_of_its_photographs_count_as_seen():
+    found = replace(builtin_detector(), trained_on=frozenset({"known"}))
+    others = ["W/7069-200.jpg", "P/005-3.jpg", "W/7094-1.jpg", "P/002-3.jpg", "mine.jpg"]
+    assert found.has_seen(others, ["x"] * 5).tolist() == [1, 0, 0, 0, 0]
+    assert found.has_seen([*others, "P/008-1.jpg"], [*"xxxxx", "known"]).tolist() == [
+        1,
+        1,
+        0,
+        0,
+        0,
+        1,
+    ]
+    assert found.photographs == PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"]
+    assert sum(map(len, PHOTOGRAPHS.values())) == len(frozenset.union(*PHOTOGRAPHS.values()))
+
+
+def test_adapting_it_learns_a_look_alike_and_inherits_what_it_has_seen(tmp_path):
+    def scribed(seed):
+        picture = Image.fromarray(sound(seed))
+        zigzag = [(x, 60 + seed * 3 + x % 60) for x in range(0, 300, 30)]
+        ImageDraw.Draw(picture).line(zigzag, (50, 50, 50), 3)
+        image = np.asarray(picture)
+        return save(tmp_path / f"{seed}.png", image)
+
+    paths, test = list(map(scribed, range(20))), [scribed(31), save(tmp_path / "c.png", cracked(3))]
+    adapted = train(paths, recipe=replace(DEFAULT, examples=200)).detector
+    called = [d.is_cracked(score(d, test).values).tolist() for d in (builtin_detector(), adapted)]
+    assert called == [[True, True], [False, True]]
+    assert adapted.trained_on > builtin_detector().trained_on
+    assert adapted.photographs == builtin_detector().photographs
+
+
+def test_a_score_allows_for_area():
+    pooling, heat = Pooling("hottest", 8, allowance=0.25), np.zeros((16, 16 * 250), np.float32)
+    heat[0, :8] = 3
+    assert (pooling(heat[:, :16]), pooling(heat[:8, :8])) == (3, 3)
+    assert pooling(heat) == pytest.approx(3 / (1 + 0.25 * np.log(250)))
+
+
+def test_a_training_batch_depends_only_on_its_step(monkeypatch):
+    class Tiles(list):
+        cracked = np.arange(4) >= 2
+
+    monkeypatch.setattr("training.builtin.examples.BANK", 4)
+    examples = Examples(Tiles([sound(0), sound(1), cracked(2), cracked(3)]), 0)
+    examples.follow(Guide(np.r_[0.1, 0.1, 0.95, 0.95], np.ones((4, 16, 16), np.float32), {}))
+    first, other, again = examples[4], examples[5], examples[4]
+    assert np.array_equal(first.image, again.image) and not np.array_equal(first.image, other.image)
+
+
+@needs_data
+def test_on_photographs_that_it_has_not_seen():
+    for surface, least in (("deck", 0.89), ("wall", 0.93), ("pavement", 0.92)):
+        images = Images(DATA, surface)
+        paths, truth = images.paths[images.reporting], images.truth[images.reporting]
+        evidence = evidence_for_testing(builtin_detector(), score(builtin_detector(), paths), truth)
+        assert (evidence.seen, evidence.auc > least) == (0, True)
+
+
+@needs_data
+def test_on_another_camera_and_without_bf16(monkeypatch):
+    images, found = find_images(DATA / "metu"), builtin_detector()
+    called = found.is_cracked(score(found, images.paths).values)
+    assert (called == images.truth()).mean() > 0.97
+    monkeypatch.setenv("ORANGE_CRACKS_DEVICE", "cpu-fp32")
+    assert (found.is_cracked(score(found, images.paths[::2]).values) == called[::2]).mean() >= 0.995

@@ -1,0 +1,142 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from benchmarks.rendered import is_within, render
+from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.networks.jobs import Source
+from orangecontrib.cracks.progress import silent
+from orangecontrib.cracks.survey.findings import FindingsJob, findings_in, grey_of, mask_in
+from orangecontrib.cracks.survey.measuring import followed, measure
+from orangecontrib.cracks.survey.quality import Quality
+from orangecontrib.cracks.survey.skeleton import centre_lines
+
+from .support import DATA, detector, needs_data, planted, sound
+
+
+def drawn(*lines, width=4, side=600):
+    """A grey picture and its mask."""
+    fine = Image.new("L", (side * 4, side * 4))
+    for line in lines:
+        ImageDraw.Draw(fine).line((np.ravel(line) * 4 + 1.5).tolist(), 255, round(width * 4))
+    cover = np.asarray(fine.reduce(4)) / 255
+    return (180 - 130 * ndimage.gaussian_filter(cover, 0.6)).astype(np.uint8), cover > 0.3
+
+
+def cracks_in(grey, mask):
+    return [measure(grey, lines, mask, 1) for lines in centre_lines(mask, silent)]
+
+
+def found_in(picture, using=None):
+    if not isinstance(picture, bytes):
+        stream = io.BytesIO()
+        Image.fromarray(picture).save(stream, "BMP")
+        picture = stream.getvalue()
+    result = FindingsJob(using or builtin_detector())(Source(picture), silent)
+    findings = findings_in(result)
+    return findings, mask_in(result, findings.shape)
+
+
+@settings(max_examples=25)
+@given(st.floats(0, 179), st.floats(2, 20))
+def test_a_straight_crack_at_any_angle(angle, width):
+    reach = 220 * np.array([np.cos(np.radians(angle)), -np.sin(np.radians(angle))])
+    grey, mask = drawn([300 - reach, 300 + reach], width=width)
+    (crack,) = cracks_in(grey, mask)
+    assert is_within(crack, 440, width) == (True, True, True)
+    assert abs((crack.orientation - angle + 90) % 180 - 90) < 1
+    assert crack.centre == pytest.approx((300, 300), abs=4)
+    assert crack.width_range[0] < width < crack.width_range[1]
+
+
+def test_small_gaps_are_joined_and_large_ones_are_not():
+    pieces = [(50, 100, 200, 110), (215, 111, 350, 120), (430, 125, 550, 133)]
+    lengths = sorted(crack.length for crack in cracks_in(*drawn(*pieces)))
+    assert lengths == pytest.approx([120, 301], rel=0.03)
+
+
+def test_a_branch_counts_and_a_spur_does_not():
+    (crack,) = cracks_in(*drawn((50, 300, 550, 300), (200, 300, 320, 140), (400, 300, 404, 312)))
+    assert (crack.branches, crack.length) == (1, pytest.approx(700, rel=0.02))
+    assert crack.max_width == pytest.approx(4, abs=0.4)  # not the fork's
+
+
+def test_a_ring_keeps_its_length():
+    turn = np.linspace(0, 2 * np.pi, 90)
+    (crack,) = cracks_in(*drawn(300 + 150 * np.column_stack([np.cos(turn), np.sin(turn)])))
+    assert crack.length == pytest.approx(2 * np.pi * 150, rel=0.03)
+
+
+def test_the_width_is_the_pictures_and_not_the_masks():
+    grey, mask = drawn((50, 100, 550, 400), width=3)
+    (crack,) = cracks_in(grey, ndimage.binary_dilation(mask, iterations=3))
+    assert crack.mean_width == pytest.approx(3, abs=0.4)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.integers(1, 90), st.integers(1, 90))
+def test_any_mask_gives_finite_cracks(seed, height, width):
+    rng = np.random.default_rng(seed)
+    mask = ndimage.gaussian_filter(rng.normal(size=(height, width)), 2) > rng.normal(0, 0.1)
+    for crack in cracks_in(rng.integers(0, 256, mask.shape, np.uint8) * (seed % 2), mask):
+        assert np.isfinite([crack.length, crack.mean_width, crack.orientation, *crack.centre]).all()
+
+
+def test_rendered_cracks_from_file_to_measurements():
+    rng, results = np.random.default_rng(7), []
+    for number, width in enumerate(np.geomspace(2, 20, 20)):
+        content, length = render(sound(number, 512), rng, width, number * 9)
+        longest = max(found_in(content)[0].cracks, key=lambda crack: crack.length)
+        results.append(is_within(longest, length, width))
+    assert (np.mean(results, axis=0) >= 0.9).all()
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_a_hairline_and_a_gaping_crack_across_the_seams(trained):
+    image = planted(sound(2, 1300), 900, 650, 1.5, 900, 1.5)
+    gap = drawn((250, 50, 190, 250, 290, 400, 220, 620, 330, 800, 230, 1000, 300, 1250), width=70, side=1300)[0]
+    image = (image * (gap[..., None] / 180)).astype(np.uint8)
+    findings, mask = found_in(image, detector() if trained else None)
+    hairline, gaping = sorted(findings.cracks, key=lambda crack: crack.max_width)
+    assert 900 < hairline.length < 1050 and hairline.mean_width == pytest.approx(1.5, abs=0.5)
+    assert gaping.max_width == pytest.approx(70, rel=0.1)
+    assert mask[gap < 80].mean() > 0.8 and not mask[:, 1150:].any()
+
+
+def test_a_few_clicks_follow_a_crack():
+    corners = [(60, 300), (160, 320), (300, 280), (420, 315), (540, 300)]
+    grey = drawn(corners, width=7)[0]
+    crack = measure(grey, [followed(grey, np.array([[61.0, 301], [539, 299]]))], None, np.nan)
+    length = np.linalg.norm(np.diff(corners, axis=0), axis=1).sum()
+    assert is_within(crack, length, 7) == (True, True, True)
+
+
+def test_faults_of_a_photograph():
+    grey, rng = grey_of(sound(1, 700)), np.random.default_rng(0)
+    blurred = ndimage.gaussian_filter(grey.astype(float), 6) + rng.normal(0, 2, grey.shape)
+    pictures = {
+        None: grey,
+        "too dark": grey // 8,
+        "overexposed": np.full_like(grey, 255),
+        "too blurred": blurred.astype(np.uint8),
+        "too small": grey[:20],
+    }
+    assert [Quality.of(picture).fault for picture in pictures.values()] == list(pictures)
+    assert Quality.of(np.full_like(grey, 128)).fault == "too blurred"
+
+
+@needs_data
+def test_real_masks():
+    hits = total = 0
+    for path in sorted((DATA / "deepcrack" / "images").iterdir())[::4]:
+        mask = found_in(path.read_bytes())[1]
+        true = np.asarray(
+            Image.open(next(path.parents[1].glob(f"masks/{path.stem}.*"))).convert("1")
+        )
+        hits, total = hits + (mask & true).sum(), total + mask.sum() + true.sum()
+    assert 2 * hits / total > 0.8

@@ -1,0 +1,42 @@
+"""Other cameras, distances and light."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from orangecontrib.cracks.imaging.strokes import clouds, log_uniform
+
+
+def window(plane, box, side):
+    """The square `box` of a picture or of a map over it, resampled to `side` pixels."""
+    method = Image.Resampling.BICUBIC if plane.ndim == 3 else Image.Resampling.BILINEAR
+    return np.asarray(Image.fromarray(plane).resize((side, side), method, tuple(box)))
+
+
+def photographed(image, rng, harsh):
+    """`harsh` allows what would erase a hairline: blur, noise and strong compression."""
+    pixels = image.astype(np.float32)
+    mean = pixels.mean((0, 1))
+    pixels = mean + (pixels - mean) * log_uniform(rng, 0.75, 1.6 if harsh else 1.35)
+    grey = pixels @ np.full((3, 1), 1 / 3, np.float32)
+    pixels = grey + (pixels - grey) * (0 if rng.random() < 0.06 else rng.uniform(0.3, 1.5))
+    gain = log_uniform(rng, 0.4 if harsh else 0.7, min(1.4, 235 / (mean.max() + 1)))
+    pixels *= (gain * np.exp(rng.normal(0, 0.06 if harsh else 0.03, 3))).astype(np.float32)
+    if rng.random() < 0.3:
+        pixels *= 1 + 0.08 * clouds(rng, image.shape[:2], 120)[..., None]
+    if harsh and rng.random() < 0.3:
+        noise = rng.standard_normal((*image.shape[:2], rng.choice([1, 3])), np.float32)
+        pixels += noise * rng.uniform(1, 7)
+    picture = Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))
+    luck = rng.random()
+    if luck < 0.25:
+        picture = picture.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 1.8 if harsh else 0.7)))
+    elif luck < 0.45:
+        strength = int(rng.uniform(30, 160))
+        picture = picture.filter(ImageFilter.UnsharpMask(rng.uniform(0.8, 2), strength, 0))
+    if rng.random() < (0.8 if harsh else 0.3):
+        file = io.BytesIO()
+        picture.save(file, "JPEG", quality=int(rng.uniform(40 if harsh else 75, 96)))
+        picture = Image.open(file)
+    return np.asarray(picture)

@@ -1,0 +1,78 @@
+"""From the trained network to the two files that the package ships."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import nn
+
+import orangecontrib.cracks
+from orangecontrib.cracks.detection.builtin import BUILTIN
+from orangecontrib.cracks.detection.detector import Detector
+from orangecontrib.cracks.detection.heads import stored
+from orangecontrib.cracks.detection.model_file import save_detector
+from orangecontrib.cracks.detection.recipes import DEFAULT
+from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.detection.thresholds import Rule, choose_threshold
+from orangecontrib.cracks.imaging.reading import hashes_of
+from orangecontrib.cracks.progress import silent
+
+from .network import START
+from .tiles import PHOTOGRAPHS, Tiles
+
+PACKAGE = Path(orangecontrib.cracks.__file__).parent
+CAUTION, BOOST = 2.0, 2.0  # the map of wide cracks adds heat only when it is sure
+FALSE_ALARMS = 0.025
+
+
+def _halved(module):
+    """Running statistics keep their precision; they are few."""
+    state = module.state_dict().items()
+    return {k: (v.half() if v.ndim == 4 else v).contiguous().numpy() for k, v in state}
+
+
+@torch.no_grad()
+def export(network, data, seed, steps):
+    tensors = _halved(network.resnet)
+    backbone = replace(
+        START,
+        name=BUILTIN,
+        title="Built-in",
+        weights=BUILTIN,
+        offset=8.0,  # training has taught each cell to speak for the 16 pixels after its corner
+        pretraining="ImageNet-1k, then SDNET2018 and drawn cracks",
+        checksum=hashlib.sha256(safetensors.numpy.save(tensors)).hexdigest(),
+        tensors=tensors,
+    )
+    last = network.head[-1]
+    last.bias[1], last.weight[1] = (last.bias[1] - CAUTION) * BOOST, last.weight[1] * BOOST
+    head = stored(nn.Sequential(*network.head, nn.Softplus()))
+    detector = Detector(backbone, head, DEFAULT.sizing, DEFAULT.pooling, DEFAULT.colours)
+
+    training, choosing = Tiles(data, "training"), Tiles(data, "choosing")
+    sound = score(detector, np.array(choosing.paths)[~choosing.cracked]).values
+    rule = Rule("false-alarms", FALSE_ALARMS)
+    detector = replace(
+        detector,
+        threshold=choose_threshold(sound, np.zeros(len(sound), bool), rule),
+        threshold_rule=f"{rule}, on {len(sound)} sound tiles",
+        threshold_cells=detector.pooling.tile_cells,
+        trained_on=frozenset(hashes_of(training.paths + choosing.paths, silent)),
+        photographs=PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"],
+        training={
+            "title": "Built-in detector",
+            "recipe": BUILTIN,
+            "sound_images": int((~training.cracked).sum()),
+            "cracked_images": int(training.cracked.sum()),
+            "seed": seed,
+            "steps": steps,
+        },
+    )
+    save_detector(detector, PACKAGE / "detection" / "builtin.fcdd")
+    safetensors.numpy.save_file(
+        _halved(network.decoder), PACKAGE / "survey" / "decoder.safetensors"
+    )
+    print("Threshold", detector.threshold)
