@@ -99,7 +99,9 @@ def test_rendered_cracks_from_file_to_measurements():
 @pytest.mark.parametrize("trained", [False, True])
 def test_a_hairline_and_a_gaping_crack_across_the_seams(trained):
     image = planted(sound(2, 1300), 900, 650, 1.5, 900, 1.5)
-    gap = drawn((250, 50, 190, 250, 290, 400, 220, 620, 330, 800, 230, 1000, 300, 1250), width=70, side=1300)[0]
+    gap = drawn(
+        (250, 50, 190, 250, 290, 400, 220, 620, 330, 800, 230, 1000, 300, 1250), width=70, side=1300
+    )[0]
     image = (image * (gap[..., None] / 180)).astype(np.uint8)
     findings, mask = found_in(image, detector() if trained else None)
     hairline, gaping = sorted(findings.cracks, key=lambda crack: crack.max_width)

@@ -2,16 +2,18 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.imaging.reading import read_image
 from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
 
 from .canvas import CrackWidgetTest, Workflow, table
-from .support import ROOT
+from .support import ROOT, save
 
 STORED = ROOT / "tests" / "stored"
 
@@ -22,6 +24,15 @@ def test_a_version_1_model_keeps_its_scores(monkeypatch):
     scores = score(detector, find_images(STORED / "images").paths).values
     assert scores == pytest.approx([17.659, 1.0998], rel=1e-3)
     assert (detector.threshold, len(detector.trained_on)) == (2, 27)
+
+
+def test_a_version_2_model_keeps_its_scores(monkeypatch, tmp_path):
+    monkeypatch.setenv("ORANGE_CRACKS_DEVICE", "cpu-fp32")
+    detector, paths = load_detector(STORED / "version-2.fcdd"), find_images(STORED / "images").paths
+    large = save(tmp_path / "a.png", np.tile(read_image(paths[0]), (2, 2, 1)))
+    scores = score(detector, [*paths, large]).values
+    assert scores == pytest.approx([17.659, 1.0998, 27.625], rel=1e-3)
+    assert detector.photographs == {"7001"}
 
 
 def test_version_1_orange_models_still_predict():
@@ -39,6 +50,15 @@ class TestStoredWorkflow(CrackWidgetTest):
         found = workflow["Label Audit"].found
         assert tables.texts_of(found.data, found.data.domain["Cluster"]) == ["wide", "C2"]
         assert found.decided(workflow["Label Audit"].decisions) == {1: "drop"}
+
+    def test_version_2(self):
+        workflow = Workflow.open(STORED / "version-2.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        photo = workflow["Crack Measure"].inspection.assessed[0]
+        assert {graded.gauge for graded in photo.cracks} == {0.45, None}
+        assert (photo.scale.mm_per_pixel, photo.review.note) == (0.2, "by the drain")
+        assert photo.review.reviewed and photo.review.excluded and photo.review.rejected
 
     def test_a_version_1_embedder_keeps_its_embedding(self):
         widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})

@@ -76,7 +76,10 @@ class TestOtherTutorials(WorkflowTest):
             found = [g.crack.max_width for g in photo.cracks]
             assert np.allclose(found, sorted(widths, reverse=True), rtol=0.2, atol=0.5)
         assert len(workflow["Heatmap Viewer"].gallery.cards.rows) == 6
-        assert "Generated bridge" in self.load(workflow.saved())["Crack Measure"].structure
+        assert {photo.scale.mm_per_pixel for photo in photos} == {0.08}
+        workflow["Crack Images"].open_folder(str(folder("test").root))
+        assert workflow.run().errors() == {}
+        assert not any(p.scale for p in workflow["Crack Measure"].inspection.assessed.values())
 
     def test_the_second_papers_workflow(self):
         workflow = self.load((ROOT / "tutorials" / "3-cluster-and-map.ows").read_text()).run()

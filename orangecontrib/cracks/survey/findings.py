@@ -26,7 +26,7 @@ from .warmth import Warmth
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 1  # raise it when outlining or measuring changes
+VERSION = 2  # raise it when outlining or measuring changes
 SHORTEST = 16  # pixels
 
 

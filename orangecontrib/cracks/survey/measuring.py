@@ -46,6 +46,8 @@ def _centred(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarr
     size = float(np.median(half))
     dips = _dips(grey, points, half, 1.2)
     shift = np.clip(ndimage.median_filter(dips.centre, 3), -half, half)
+    # Rubble pulls the darkest place from side to side, which is no part of a crack's length.
+    shift = _smooth(shift, np.percentile(half, 80) * 0.6)
     moved = points + normals_of(points, 2 + size / 3) * shift[:, None]
     return _smooth_line(moved, 1.3 + size / 8)
 

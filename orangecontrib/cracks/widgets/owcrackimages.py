@@ -3,7 +3,7 @@
 from functools import partial
 
 from AnyQt.QtWidgets import QFileDialog, QStyle
-from Orange.data import Table
+from Orange.data import ContinuousVariable, Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
@@ -21,12 +21,14 @@ SAMPLE_NOTE = "These images are generated, not photographs: figures on them prov
 
 def _load(folder: str | None, sample: str, progress: Progress) -> Table:
     if folder is None:
-        from ..imaging.sample_site import site_folder
+        from ..imaging.sample_site import MM_PER_PIXEL, site_folder
         from ..imaging.samples import sample_folder
 
         generate = sample_folder if sample == "tiles" else site_folder
         found = find_images(generate(part(progress, 0, 0.95)))
-        return tables.folder_table(found, "generated concrete")
+        table = tables.folder_table(found, "generated concrete")
+        scales = {ContinuousVariable("mm per pixel"): [MM_PER_PIXEL] * len(table)}
+        return table if sample == "tiles" else tables.with_metas(table, scales)
     return tables.folder_table(find_images(folder, progress))
 
 

@@ -56,6 +56,9 @@ class OWCrackMeasure(CrackWidget):
         data = Output("Data", Table)
         skipped = Output("Skipped Images", Table)
 
+    class Warning(CrackWidget.Warning):
+        no_column = Msg("The data has no column '{}', so it gives no scale.")
+
     class Information(CrackWidget.Information):
         exported = Msg("The report, tables and masks are in {}.")
 
@@ -189,7 +192,9 @@ class OWCrackMeasure(CrackWidget):
         """The settings as they are now, to be worked out in the background."""
         _, kind, from_column = SCALE_RULES[self.scale_rule]
         column = self.scale_column if from_column else None
-        rule = ScaleRule(kind, self.scale_value, column) if kind and column != "" else None
+        missing = column is not None and column not in data.domain
+        self.Warning.no_column(column, shown=missing and bool(column))
+        rule = ScaleRule(kind, self.scale_value, column) if kind and not missing else None
         element = None if self.element_column == SUBFOLDER else self.element_column
         standard, unit, reviews = STANDARDS.get(self.standard), self.unit, dict(self.reviews)
         limits = self.limits.replace(";", " ").replace(", ", " ").split(), self.limits_unit
