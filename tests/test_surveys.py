@@ -1,6 +1,7 @@
 """Long runs: killed, resumed, and spread over a cluster on this computer."""
 
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -11,7 +12,7 @@ from contextlib import closing, suppress
 import numpy as np
 import pytest
 
-from .support import run, scratch, write_folder
+from .support import rows, run, scratch, write_folder
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,11 @@ def test_a_killed_run_carries_on(images, tmp_path, monkeypatch, command, name):
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 
+def values(sheet):
+    texts = (text for row in rows(sheet) for text in row.values())
+    return [float(text) if re.fullmatch(r"[-\d.e]*\d", text) else text for text in texts]
+
+
 def test_a_cluster_that_loses_a_worker(images, tmp_path):
     from distributed import Client, LocalCluster
 
@@ -90,4 +96,11 @@ def test_a_cluster_that_loses_a_worker(images, tmp_path):
                 os.kill(workers[0], signal.SIGKILL)
             assert program.wait(200) == 3
         assert workers[0] not in client.run(os.getpid).values()
-    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+    # Workers sum on one thread, which moves the last digits.
+    here, there = tmp_path / "here", tmp_path / "there"
+    assert contents(there).keys() == contents(here).keys()
+    assert contents(there / "masks") == contents(here / "masks")
+    for sheet in ("results.csv", "images.csv", "cracks.csv", "skipped.csv"):
+        assert values(there / sheet) == pytest.approx(values(here / sheet), rel=1e-4)
+    vectors = [np.load(folder / "a.npz")["embedding"] for folder in (there, here)]
+    np.testing.assert_allclose(*vectors, atol=1e-4)

@@ -106,8 +106,10 @@ def crack_table(data: Table, inspection: Inspection) -> Table | None:
         _variable(column, [column.value(photo, graded) for _, photo, graded in cracks])
         for column in crack_columns(inspection.criteria.unit)
     )
-    kept = dict.fromkeys([tables.image_variable(data), *data.domain.class_vars, *data.domain.metas])
-    own = data.transform(Domain([], None, [v for v in kept if v.compute_value is None]))
+    given = (v for v in (*data.domain.class_vars, *data.domain.metas) if v.compute_value is None)
+    own = data.transform(
+        Domain([], None, list(dict.fromkeys([tables.image_variable(data), *given])))
+    )
     rows = own[[index for index, _, _ in cracks]]
     table = _joined(Table.from_numpy(rows.domain, rows.X, None, rows.metas), _known(columns))
     table.name = "cracks"
