@@ -69,9 +69,11 @@ def test_a_killed_run_carries_on(images, tmp_path, monkeypatch, command, name):
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 
-def values(sheet):
-    texts = (text for row in rows(sheet) for text in row.values())
-    return [float(text) if re.fullmatch(r"[-\d.e]*\d", text) else text for text in texts]
+def cells(sheet):
+    """Its words, and its numbers."""
+    texts = [text for row in rows(sheet) for text in row.values()]
+    numbers = [text for text in texts if re.fullmatch(r"[-\d.e]*\d", text)]
+    return [text for text in texts if text not in numbers], list(map(float, numbers))
 
 
 def test_a_cluster_that_loses_a_worker(images, tmp_path):
@@ -101,6 +103,7 @@ def test_a_cluster_that_loses_a_worker(images, tmp_path):
     assert contents(there).keys() == contents(here).keys()
     assert contents(there / "masks") == contents(here / "masks")
     for sheet in ("results.csv", "images.csv", "cracks.csv", "skipped.csv"):
-        assert values(there / sheet) == pytest.approx(values(here / sheet), rel=1e-4)
+        words, numbers = cells(here / sheet)
+        assert cells(there / sheet) == (words, pytest.approx(numbers, rel=1e-4))
     vectors = [np.load(folder / "a.npz")["embedding"] for folder in (there, here)]
     np.testing.assert_allclose(*vectors, atol=1e-4)
