@@ -103,11 +103,12 @@ def _pack_convolutions(network: nn.Module) -> None:
                 setattr(parent, name, _PackedConvolution(child))
 
 
-def made_fast(module: Any, device: Device, fold: bool = True, pack: bool = True) -> Any:
-    if fold:
+def made_fast(module: Any, device: Device, plain: bool = True) -> Any:
+    """Only a `plain` network, of torch's own layers, can be folded and packed."""
+    if plain:
         _fold_batch_norms(module)
     module = module.to(device.name, device.precision, memory_format=torch.channels_last)
-    if pack and device.precision == torch.bfloat16:
+    if plain and device.precision == torch.bfloat16:
         _pack_convolutions(module)
     return module
 
@@ -118,7 +119,7 @@ class FrozenNetwork:
     def __init__(self, backbone: Backbone, device: Device, progress: Progress = silent) -> None:
         self.device, self._identity = device, backbone.identity
         plain = backbone.architecture.startswith("torchvision/")
-        self.module = made_fast(load_module(backbone, progress), device, plain, plain)
+        self.module = made_fast(load_module(backbone, progress), device, plain)
         self._mean, self._std = (
             torch.tensor(values, device=device.name) * 255
             for values in (backbone.mean, backbone.std)
@@ -126,7 +127,7 @@ class FrozenNetwork:
 
     def normalised(self, images: np.ndarray) -> torch.Tensor:
         pixels = torch.tensor(images, device=self.device.name).contiguous().float()
-        rows, width = pixels.flatten(2), images.shape[2]  # by threes it is four times slower
+        rows, width = pixels.flatten(2), images.shape[2]  # whole rows vectorise; threes do not
         rows.sub_(self._mean.repeat(width)).div_(self._std.repeat(width))
         return pixels.to(self.device.precision).permute(0, 3, 1, 2)
 

@@ -13,34 +13,11 @@ from AnyQt.QtWidgets import QGraphicsPathItem
 from ...survey.assessment import Assessment
 from ...survey.cracks import Crack
 from .photo_pane import PhotoPane
+from .picking import PickingBox
 
 SELECT, TRACE, EXCLUDE, SCALE = "select", "trace", "exclude", "scale"
 PICK_PIXELS = 12  # on the screen
 CENTRE = 0.5  # a pixel's centre, from its corner
-
-
-class _Box(pg.ViewBox):
-    clicked = pyqtSignal(QPointF, bool)
-    boxed = pyqtSignal(QRectF)
-    boxes = False
-
-    def mouseClickEvent(self, event: Any) -> None:
-        if event.button() == Qt.LeftButton:
-            event.accept()
-            adds = bool(event.modifiers() & (Qt.ControlModifier | Qt.ShiftModifier))
-            self.clicked.emit(self.mapToView(event.pos()), adds)
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        boxing = self.boxes or event.modifiers() & Qt.ShiftModifier or self.rbScaleBox.isVisible()
-        if event.button() != Qt.LeftButton or not boxing:
-            super().mouseDragEvent(event, axis)
-            return
-        event.accept()
-        self.updateScaleBox(event.buttonDownPos(), event.pos())
-        if event.isFinish():
-            self.rbScaleBox.hide()
-            corners = self.mapToView(event.buttonDownPos()), self.mapToView(event.pos())
-            self.boxed.emit(QRectF(*corners).normalized())
 
 
 class _Rings(pg.ScatterPlotItem):
@@ -64,7 +41,7 @@ class CrackView(PhotoPane):
     spanned = pyqtSignal(float)
 
     def __init__(self) -> None:
-        super().__init__(_Box(enableMenu=False))
+        super().__init__(PickingBox(pans=True, shift_picks=True))
         self.tool = SELECT
         self.photo: Assessment | None = None
         self._clicks: list[list[float]] = []
@@ -72,11 +49,11 @@ class CrackView(PhotoPane):
         self._sketch = pg.PlotDataItem(pen=pg.mkPen("w", width=2), symbol="o", symbolSize=7)
         self._sketch.setZValue(2)
         self.box.addItem(self._sketch)
-        self.box.clicked.connect(self.click)
-        self.box.boxed.connect(self.drag)
+        self.box.clicked.connect(lambda at, adds: self.click(self.box.mapSceneToView(at), adds))
+        self.box.picked.connect(lambda area, _adds: self.drag(area))
 
     def use_tool(self, tool: str) -> None:
-        self.tool, self.box.boxes = tool, tool == EXCLUDE
+        self.tool, self.box.pans = tool, tool != EXCLUDE
         self.box.setCursor(Qt.ArrowCursor if tool == SELECT else Qt.CrossCursor)
         self._set_clicks([])
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QPointF, QRect, QRectF, Qt, pyqtSignal
+from AnyQt.QtCore import QPointF, QRect, QRectF, pyqtSignal
 from AnyQt.QtGui import QColor, QPainter, QPen, QTransform
 from AnyQt.QtWidgets import QWidget
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
 from .gallery import paint_thumbnail
+from .picking import PickingBox
 from .pictures import PictureLoader, plain_thumbnail
 
 LARGEST_SIDE = 128
@@ -75,40 +75,11 @@ class _Thumbnails(pg.GraphicsObject):
             )
 
 
-class _View(pg.ViewBox):
-    picked = pyqtSignal(QRectF, bool)
-    clicked = pyqtSignal(QPointF, bool)
-
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.pans = False
-
-    @staticmethod
-    def _adds(event: Any) -> bool:
-        return bool(event.modifiers() & (Qt.ShiftModifier | Qt.ControlModifier))
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        if self.pans or axis is not None or event.button() != Qt.LeftButton:
-            super().mouseDragEvent(event, axis)
-            return
-        event.accept()
-        self.updateScaleBox(event.buttonDownPos(), event.pos())
-        if event.isFinish():
-            self.rbScaleBox.hide()
-            area = QRectF(self.mapToView(event.buttonDownPos()), self.mapToView(event.pos()))
-            self.picked.emit(area.normalized(), self._adds(event))
-
-    def mouseClickEvent(self, event: Any) -> None:
-        if event.button() == Qt.LeftButton:
-            event.accept()
-            self.clicked.emit(event.scenePos(), self._adds(event))
-
-
 class ThumbnailPlot(PlotWidget):
     selection_changed = pyqtSignal()
 
     def __init__(self, parent: QWidget) -> None:
-        view = _View()
+        view = PickingBox()
         super().__init__(parent, viewBox=view)
         self.view = view
         self.hideButtons()
