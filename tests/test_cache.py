@@ -57,6 +57,24 @@ def test_a_damaged_cache_is_replaced(cache_file):
     assert [calls(), calls(), calls()] == [12, 12, 0]
 
 
+def test_scattered_damage_never_gives_a_wrong_result(cache_file):
+    arrays = {f"{number}" * 20: np.full((4, 4), number, np.float32) for number in range(100)}
+    with closing(Cache()) as cache:
+        for key, array in arrays.items():
+            cache.put(key, array)
+    rng, whole, lost = np.random.default_rng(0), np.fromfile(cache_file, np.uint8), 0
+    for number in range(150):
+        damaged = whole.copy()
+        damaged[rng.integers(len(whole), size=8)] = rng.integers(256, size=8)
+        damaged.tofile(file := cache_file.with_name(f"{number}.sqlite"))
+        with closing(Cache(file)) as cache:
+            for key, array in arrays.items():
+                found = cache.get(key)
+                assert found is None or np.array_equal(found, array)
+                lost += found is None
+    assert lost
+
+
 def test_it_stays_within_its_limit_and_drops_the_oldest(cache_file, monkeypatch):
     monkeypatch.setenv("ORANGE_CRACKS_CACHE_MB", "1")
     with closing(Cache()) as cache:

@@ -12,12 +12,27 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import CrackError
 from ..files import cache_folder
 
 LIMIT_VARIABLE = "ORANGE_CRACKS_CACHE_MB"
 DEFAULT_LIMIT_MB = 2000
+DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR
 
 log = logging.getLogger(__name__)
+
+
+def _checksum(key: str, shape: object, data: bytes) -> int:
+    """Of the key too, since a damaged index can lead to another key's row."""
+    return zlib.crc32(data, zlib.crc32(repr((key, shape)).encode()))
+
+
+def _limit_in_bytes() -> float:
+    text = os.environ.get(LIMIT_VARIABLE) or DEFAULT_LIMIT_MB
+    try:
+        return float(text) * 1e6
+    except ValueError as error:
+        raise CrackError(f"{LIMIT_VARIABLE} is '{text}', not a number of megabytes.") from error
 
 
 class Cache:
@@ -28,9 +43,7 @@ class Cache:
 
     def __init__(self, file: Path | None = None) -> None:
         self._path = file or cache_folder() / "results.sqlite"
-        self._limit = (
-            float("inf" if file else os.environ.get(LIMIT_VARIABLE, DEFAULT_LIMIT_MB)) * 1e6
-        )
+        self._limit = float("inf") if file else _limit_in_bytes()
         self._used: list[str] = []
         self._written = 0
         self._db: sqlite3.Connection | None = None
@@ -54,11 +67,11 @@ class Cache:
             return None
         try:
             return self._db.execute(statement, values).fetchone()
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             log.warning("The cache %s cannot be used: %s", self._path, error)
             self._db.close()
             self._db = None
-            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in DAMAGE:
                 for file in self._path.parent.glob(f"{self._path.name}*"):
                     with suppress(OSError):
                         file.unlink()
@@ -66,16 +79,18 @@ class Cache:
 
     def get(self, key: str) -> np.ndarray | None:
         row = self._run("SELECT shape, crc, data FROM arrays WHERE key = ?", key)
-        if row is None or zlib.crc32(row[2]) != row[1]:
+        shape, crc, data = row or (None, None, None)
+        if not isinstance(data, bytes) or _checksum(key, shape, data) != crc:
             return None
         self._used.append(key)
-        kind, *shape = json.loads(row[0])
-        return np.frombuffer(row[2], kind).reshape(shape)
+        kind, *sides = json.loads(shape)
+        return np.frombuffer(data, kind).reshape(sides)
 
     def put(self, key: str, array: np.ndarray) -> None:
         data, shape = array.tobytes(), json.dumps([array.dtype.str, *array.shape])
         self._run("REPLACE INTO uses VALUES (?, ?, ?)", key, len(data) + 200, time.time())
-        self._run("REPLACE INTO arrays VALUES (?, ?, ?, ?)", key, shape, zlib.crc32(data), data)
+        crc = _checksum(key, shape, data)
+        self._run("REPLACE INTO arrays VALUES (?, ?, ?, ?)", key, shape, crc, data)
         self._written += len(data)
         if self._written > self._limit / 20:
             self._tidy()
