@@ -56,7 +56,7 @@ setup(
         "numpy",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",
-        "pillow>=10.3",
+        "pillow>=11.3",  # reads AVIF
         "pillow-heif",
         "platformdirs",
         "pyqtgraph",

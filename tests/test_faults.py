@@ -3,14 +3,18 @@
 import errno
 import functools
 import http.server
+import importlib
 import json
+import os
 import re
 import resource
 import struct
 import subprocess
 import sys
+import tempfile
 import threading
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -175,6 +179,24 @@ def test_an_output_that_cannot_be_written_fails_before_the_work(tmp_path, capsys
     (tmp_path / "file").touch()
     assert run("inspect", folder("test").root, "-o", tmp_path / "file" / "out") == 1
     assert "file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["detect", "inspect", "cluster", "embed", "train"])
+def test_a_read_only_folder_is_named_before_the_work(command, capsys):
+    with tempfile.TemporaryDirectory() as name:
+        root = write_folder(Path(name), 1, 1, 0)
+        for module in ("detection", "exploration", "survey"):
+            importlib.import_module(f"orangecontrib.cracks.commands.{module}")
+        builtin_detector()
+        root.chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # root may write anywhere
+        try:
+            status = run(command, root, "-o", root / "out")
+        finally:
+            os.seteuid(user)
+    assert status == 1
+    assert re.search(f"written in {re.escape(name)}.*Permission denied", capsys.readouterr().err)
 
 
 def test_torch_failing_to_load(tmp_path):

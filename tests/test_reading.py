@@ -5,27 +5,37 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image, ImageFile
+from skimage.color import rgb2lab
 
 from orangecontrib.cracks.errors import UnreadableImage
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import decode, read_image
 
 from .support import DATA, cracked, needs_data, save
 
 
-@pytest.mark.parametrize("suffix", [".png", ".TIF", ".bmp", ".jpg", ".webp", ".heic"])
+def encoded(kind):
+    stream = io.BytesIO()
+    Image.fromarray(cracked(1)).save(stream, kind)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "suffix", [".png", ".TIF", ".bmp", ".jpg", ".webp", ".heic", ".avif", ".jp2", ".ppm"]
+)
 def test_formats_give_the_same_picture(tmp_path, suffix):
     pixels = cracked(1)
-    found = read_image(
-        save(tmp_path / f"mur fissuré 墙{suffix}", pixels, quality=95)
-        if suffix != ".TIF"
-        else save(tmp_path / "a.TIF", pixels)
-    )
+    options = {} if suffix == ".TIF" else {"quality": 95}
+    save(tmp_path / f"mur fissuré 墙{suffix}", pixels, **options)
+    found = read_image(*find_images(tmp_path).paths)
     assert np.abs(found.astype(int) - pixels).mean() < 2.5
 
 
-def test_sixteen_bit_grey_keeps_its_tones(tmp_path):
+@pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
+@pytest.mark.parametrize("factor", [257, 16, 4, 1])
+def test_sixteen_bit_grey_keeps_its_tones_however_many_bits_are_used(tmp_path, suffix, factor):
     grey = cracked(1)[..., 1]
-    found = read_image(save(tmp_path / "a.png", grey.astype(np.uint16) * 257))
+    found = read_image(save(tmp_path / f"a.{suffix}", grey.astype(np.uint16) * factor))
     assert np.array_equal(found, np.dstack([grey] * 3))
 
 
@@ -40,10 +50,9 @@ def test_exif_rotation_is_undone(tmp_path):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 def test_a_cut_off_file_is_refused_even_when_pillow_would_accept_it(monkeypatch, kind):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
-    stream = io.BytesIO()
-    Image.fromarray(cracked(1)).save(stream, kind)
+    content = encoded(kind)
     with pytest.raises(UnreadableImage, match="cut off"):
-        decode(stream.getvalue()[: stream.tell() // 2])
+        decode(content[: len(content) // 2])
     assert ImageFile.LOAD_TRUNCATED_IMAGES
 
 
@@ -63,6 +72,54 @@ def test_a_huge_declared_size_is_refused(tmp_path):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     with pytest.raises(UnreadableImage, match="megapixels"):
         decode(bytes(content))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "HEIF", "AVIF"])
+def test_a_copy_that_broke_off_and_left_zeros_is_refused(kind):
+    content = encoded(kind)
+    with pytest.raises(UnreadableImage, match="cut off"):
+        decode(content[: len(content) // 2].ljust(len(content), b"\0"))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "BMP", "WEBP"])
+def test_a_damaged_header_stops_no_job(kind):
+    whole, refused = encoded(kind), 0
+    for place in range(200):
+        try:
+            assert decode(whole[:place] + b"\2" + whole[place + 1 :]).shape[2] == 3
+        except UnreadableImage:
+            refused += 1
+    assert refused
+
+
+def test_an_odd_exif_tag_does_not_stop_the_turning(tmp_path):
+    upright = cracked(1)[:100]
+    turn, text_for_a_number = (0x0112, 3, 1, b"\0\6\0\0"), (0x011A, 2, 3, b"72\0\0")
+    tags = b"".join(struct.pack(">HHI4s", *tag) for tag in (turn, text_for_a_number))
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\2" + tags + bytes(4)
+    path = save(tmp_path / "a.png", np.rot90(upright), exif=exif)
+    assert np.array_equal(read_image(path), upright)
+
+
+def printers_profile():
+    """An ICC profile of a press on which only black ink shows, and lightness falls evenly."""
+    straight = bytes(range(256))
+    corners = bytes([255, 128, 128, 0, 128, 128]) * 8
+    identity = struct.pack(">9i", *(np.eye(3, dtype=int).ravel() << 16))
+    table = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 2, 0]) + identity + straight * 4 + corners
+    table += straight * 3
+    header = struct.pack(">I4xI12s12x4s", 144 + len(table), 2 << 24, b"scnrCMYKLab ", b"acsp")
+    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+def test_cmyk_is_read_by_its_profile(tmp_path):
+    grey = np.dstack([cracked(1)[..., 1]] * 3)
+    black = np.rint(255 - 2.55 * rgb2lab(grey)[..., 0])
+    inks = np.dstack([np.full_like(grey, 90), black]).astype(np.uint8)
+    image = Image.frombytes("CMYK", black.shape, inks.tobytes())
+    image.save(tmp_path / "a.tif", icc_profile=printers_profile())
+    assert np.abs(read_image(tmp_path / "a.tif").astype(int) - grey).mean() < 2
 
 
 @needs_data

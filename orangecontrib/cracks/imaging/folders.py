@@ -16,7 +16,7 @@ from .reading import SUFFIXES, content_hash
 from .sources import RAW_SUFFIXES, is_address
 
 LOOSE = "."
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
 _TILE_NAME = re.compile(r"(?:^|[/\\])(\d{3,4})-\d{1,3}(?:_\d+)?\.\w+$")
 _SURFACES = {
     name: surface

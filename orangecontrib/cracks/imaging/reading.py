@@ -18,10 +18,11 @@ from ..progress import Progress, Step
 from .sources import read_bytes
 
 MAX_PIXELS = 175_000_000
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "HEIF")
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff"),
-    *(".bmp", ".webp", ".gif", ".heic", ".heif", ".hif"),
+    *(".bmp", ".webp", ".gif", ".heic", ".heif", ".hif", ".avif"),
+    *(".jp2", ".pgm", ".ppm"),
 )
 
 pillow_heif.register_heif_opener()
@@ -91,16 +92,19 @@ def decode(content: bytes) -> np.ndarray:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableImage(too_large)
             _refuse_pages(image)
+            _refuse_blank_end(image, content)
             image.load()
+            image.getexif()
+            image.info.pop("exif", None)  # or Pillow writes it anew, which fails on odd tags
             ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(_rgb(image))
-    except UnreadableImage:
+    except (UnreadableImage, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise UnreadableImage(too_large) from error
     except UnidentifiedImageError as error:
         raise UnreadableImage("it is not an image, or its header is damaged") from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except Exception as error:  # decoders fail in every way
         raise UnreadableImage(f"the file is damaged or cut off ({error})") from error
 
 
@@ -114,9 +118,25 @@ def _refuse_pages(image: Image.Image) -> None:
         image.seek(0)
 
 
+def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
+    """A copy that broke off can leave zeros, which these formats decode without complaint."""
+    end = content[-max(len(content) // 20, 1024) :]
+    if image.format in ("HEIF", "AVIF") and end.count(0) == len(end):
+        raise UnreadableImage("the file is cut off (its end is blank)")
+
+
+def _eight_bits(deep: np.ndarray) -> np.ndarray:
+    """Industrial cameras fill only the lowest 10 or 12 bits, which would come out black."""
+    bits = next(bits for bits in (8, 10, 12, 16) if deep.max() < 2**bits)
+    return (deep >> (bits - 8)).astype(np.uint8)
+
+
 def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16"):  # Pillow would clip it to white
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
+    if image.mode.startswith("I;16") or (image.mode, image.format) == (
+        "I",
+        "PPM",
+    ):  # Pillow would clip it to white
+        return Image.fromarray(_eight_bits(np.asarray(image))).convert("RGB")
     if image.mode in ("I", "F"):
         raise UnreadableImage("its 32-bit pixels have no fixed range; save it with 8 or 16 bits")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
