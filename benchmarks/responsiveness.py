@@ -10,7 +10,8 @@ from AnyQt.QtWidgets import QApplication
 from datasets import parser
 from Orange.data import ContinuousVariable, Domain, Table
 
-from orangecontrib.cracks.adapters.tables import folder_table, with_metas
+from orangecontrib.cracks.adapters.folders import folder_table
+from orangecontrib.cracks.adapters.tables import with_metas
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.widgets.owclusterprofiler import OWClusterProfiler
 from orangecontrib.cracks.widgets.owcrackdetector import OWCrackDetector

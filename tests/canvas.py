@@ -11,7 +11,7 @@ from orangecanvas.registry import WidgetRegistry
 from orangewidget.workflow.discovery import WidgetDiscovery
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
 
-from orangecontrib.cracks.adapters.tables import folder_table
+from orangecontrib.cracks.adapters.folders import folder_table
 
 from .support import folder
 

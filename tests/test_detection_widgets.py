@@ -8,7 +8,8 @@ from AnyQt.QtGui import QImage
 from AnyQt.QtTest import QTest
 from Orange.widgets.data.owconcatenate import OWConcatenate
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import labelling, locations, tables
+from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.adapters.scores import detect
 from orangecontrib.cracks.detection.builtin import builtin_detector
@@ -38,14 +39,14 @@ class TestCrackImages(CrackWidgetTest):
         data = self.output("data")
         assert data.domain["surface"].values == ("deck", "pavement", "wall")
         assert len(data.domain["photograph"].values) == 30
-        assert set(tables.truth(data)) == {0, 1}
+        assert set(labelling.truth(data)) == {0, 1}
         assert "generated" in messages(self.widget.Information)
         assert "generated" in self.report()
 
     def test_a_folder_and_its_loss(self):
         root = write_folder(scratch() / "<b>site", 2, 1, 0, names=("Negative", "Positive"))
         self.widget.open_folder(str(root))
-        assert tables.label_counts(self.output("data")) == {"cracked": 1, "uncracked": 2}
+        assert labelling.label_counts(self.output("data")) == {"cracked": 1, "uncracked": 2}
         assert "&lt;b&gt;site" in self.report()
         shutil.rmtree(root)
         self.widget.job_button.click()
@@ -56,7 +57,7 @@ class TestCrackImages(CrackWidgetTest):
         joiner = self.create_widget(OWConcatenate)
         for key, role in enumerate(("test", "calibration")):
             self.send_signal(joiner.Inputs.additional_data, table(role), key, widget=joiner)
-        paths = tables.image_paths(self.output("data", joiner))
+        paths = locations.image_paths(self.output("data", joiner))
         assert paths == folder("test").paths + folder("calibration").paths
 
 
@@ -69,20 +70,20 @@ class TestCrackSplitter(CrackWidgetTest):
 
     def test_photographs_stay_apart_also_from_import_images(self):
         results = []
-        for data in (tables.folder_table(find_images(sample_folder())), imported(sample_folder())):
+        for data in (folder_table(find_images(sample_folder())), imported(sample_folder())):
             self.give(data=data)
-            photographs = [set(tables.photographs(part)) for part in self.sets()]
+            photographs = [set(locations.photographs(part)) for part in self.sets()]
             assert sum(map(len, photographs)) == len(set.union(*photographs)) == 30
-            results.append([sorted(tables.image_paths(part)) for part in self.sets()])
+            results.append([sorted(locations.image_paths(part)) for part in self.sets()])
         assert results[0] == results[1]
         assert "30 groups" in self.report()
 
     def test_any_column_and_no_cracks(self):
-        self.give(data=tables.folder_table(find_images(sample_folder())))
+        self.give(data=folder_table(find_images(sample_folder())))
         self.widget.controls.training_cracks.setValue(0)
         self.widget.apart_combo.textActivated.emit("surface")
         assert [len(set(part.get_column("surface"))) for part in self.sets()] == [1, 1, 1]
-        assert not tables.truth(self.output("training")).any()
+        assert not labelling.truth(self.output("training")).any()
         self.give(data=table("test"))
         assert "no column 'surface'" in messages(self.widget.Error)
 
@@ -91,7 +92,7 @@ class TestCrackSplitter(CrackWidgetTest):
         assert "unclear" in messages(self.widget.Error)
         choose(self.widget.labels.combos["B"], "cracked")
         self.widget.labels.rest_button.click()
-        assert sum(tables.truth(part).sum() for part in self.sets()) == 6
+        assert sum(labelling.truth(part).sum() for part in self.sets()) == 6
 
     def test_too_few_for_the_counts(self):
         self.widget.by_counts = True
@@ -222,7 +223,7 @@ class TestCrackDetector(CrackWidgetTest):
         root = shutil.copytree(folder("test").root, scratch() / "copy")
         (root / "cracked" / "0.png").write_text("broken")
         shutil.copy(folder("training").paths[0], root / "cracked" / "seen.png")
-        self.give(model=CrackModel(detector()), data=tables.folder_table(find_images(root)))
+        self.give(model=CrackModel(detector()), data=folder_table(find_images(root)))
         assert len(self.output("data")) == 12
         assert "not an image" in self.output("skipped").get_column("reason")[0]
         results = self.output("results")
@@ -294,14 +295,14 @@ class TestHeatmapViewer(CrackWidgetTest):
 
     def test_keyboard_selection_is_saved_by_image(self):
         QTest.keyClick(self.widget.gallery, Qt.Key_Right)
-        chosen = tables.image_paths(self.output("selected"))
+        chosen = locations.image_paths(self.output("selected"))
         assert chosen == [folder("test").paths[self.widget.gallery.cards.rows[1]]]
         assert self.output("data").get_column("Selected").sum() == 1
         reopened = self.create_widget(
             OWHeatmapViewer, self.widget.settingsHandler.pack_data(self.widget)
         )
         self.give(reopened, data=self.data[::-1])
-        assert tables.image_paths(self.output("selected", reopened)) == chosen
+        assert locations.image_paths(self.output("selected", reopened)) == chosen
 
     def test_export(self):
         out = scratch() / "heatmaps"

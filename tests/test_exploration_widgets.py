@@ -8,8 +8,9 @@ from AnyQt.QtTest import QTest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.unsupervised.owkmeans import OWKMeans
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import labelling, locations, tables
 from orangecontrib.cracks.adapters.embeddings import embedded_table
+from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.exploration.embedding import embedder_for
 from orangecontrib.cracks.imaging.folders import find_images
@@ -24,7 +25,7 @@ from .support import detector, folder, scratch, write_folder
 
 
 def embedded(root):
-    return embedded_table(embedder_for(focus=detector()), tables.folder_table(find_images(root)))[0]
+    return embedded_table(embedder_for(focus=detector()), folder_table(find_images(root)))[0]
 
 
 @functools.cache
@@ -50,7 +51,7 @@ class TestCrackEmbedder(CrackWidgetTest):
             output, skipped = self.output("embeddings"), self.output("skipped")
             assert output.X.shape == (11, size)
             assert output.ids.tolist() == [i for i in data.ids if i not in skipped.ids]
-            assert set(tables.image_paths(data)) - set(tables.image_paths(output)) == {
+            assert set(locations.image_paths(data)) - set(locations.image_paths(output)) == {
                 str(root / "cracked" / "0.png")
             }
         assert "Unreadable" in self.report()
@@ -110,7 +111,7 @@ class TestClusterProfiler(CrackWidgetTest):
         )
         view.selectRow(1)
         self.widget.mark("junk")
-        assert tables.truth(self.output("data")).tolist() == [1] * 10
+        assert labelling.truth(self.output("data")).tolist() == [1] * 10
         assert len(self.output("selected")) == 14
         assert "&lt;wide&gt;" in self.report()
 
@@ -129,7 +130,7 @@ class TestClusterProfiler(CrackWidgetTest):
         choose(self.widget.source_combo, "prediction")
         self.settle()
         self.widget.majority_button.click()
-        assert np.array_equal(tables.truth(self.output("data")), tables.truth(clean()))
+        assert np.array_equal(labelling.truth(self.output("data")), labelling.truth(clean()))
 
     def test_sorting_keeps_the_selection(self):
         self.give(data=clean())
@@ -175,7 +176,7 @@ class TestLabelAudit(CrackWidgetTest):
 
     def labels(self, widget=None):
         corrected = self.output("corrected", widget)
-        return dict(zip(tables.image_names(corrected), tables.truth(corrected), strict=True))
+        return dict(zip(locations.image_names(corrected), labelling.truth(corrected), strict=True))
 
     def press(self, name, key):
         gallery = self.widget.gallery
@@ -185,7 +186,7 @@ class TestLabelAudit(CrackWidgetTest):
         QTest.keyClick(gallery, key)
 
     def test_one_key_decides_and_decisions_follow_the_image(self):
-        suspects = tables.image_names(self.output("suspects"))
+        suspects = locations.image_names(self.output("suspects"))
         assert set(suspects[:2]) == {"uncracked/wrong.png", "cracked/copy.png"}
         assert suspects[2:] == ["uncracked/1.png"]
         files = sorted(self.root.rglob("*"))

@@ -24,7 +24,8 @@ from hypothesis import strategies as st
 from Orange.data import Domain, StringVariable, Table
 from PIL import Image
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import locations
+from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.detection import model_file
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
@@ -152,7 +153,7 @@ def test_web_addresses_in_a_table(server, monkeypatch):
     image.attributes.update(type="image", origin=server)
     names = ["cracked/0.png", f"{server}/uncracked/0.png", "gone.png", "silent.png"]
     data = Table.from_list(Domain([], None, [image]), [[name] for name in names])
-    found = score(builtin_detector(), tables.image_paths(data))
+    found = score(builtin_detector(), locations.image_paths(data))
     local = [folder("test").root / kind / "0.png" for kind in ("cracked", "uncracked")]
     assert np.array_equal(found.values[:2], score(builtin_detector(), local).values)
     assert ["404" in found.skipped[0].reason, "timed out" in found.skipped[1].reason] == [
@@ -265,7 +266,7 @@ class TestWidgets(CrackWidgetTest):
 
     def test_the_input_changes_or_the_widget_goes_in_the_middle_of_a_job(self):
         self.widget = self.create_widget(OWCrackMeasure)
-        many = tables.folder_table(find_images(write_folder(scratch(), 0, 40, 9000)))
+        many = folder_table(find_images(write_folder(scratch(), 0, 40, 9000)))
         self.send_signal(self.widget.Inputs.data, many, wait=-1)
         self.give(data=table("test"))
         assert len(self.output("data")) == 12 and not messages(self.widget.Error)

@@ -9,8 +9,9 @@ from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QInputDialog
 from Orange.data import ContinuousVariable
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import locations, tables
 from orangecontrib.cracks.adapters.embeddings import embedded_table
+from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.exploration.embedding import embedder_for
@@ -32,7 +33,7 @@ class TestCrackMeasure(CrackWidgetTest):
         save(root / "deck" / "clean.png", sound(3, 500))
         save(root / "pier" / "two.png", two_cracks())
         (root / "pier" / "z.png").touch()
-        self.data = tables.folder_table(find_images(root))
+        self.data = folder_table(find_images(root))
         self.widget = self.create_widget(OWCrackMeasure)
         self.panel = self.widget.panel
         self.give(data=self.data)
@@ -52,7 +53,10 @@ class TestCrackMeasure(CrackWidgetTest):
         assert self.column("element", "data") == ["deck", "pier"]
         assert not any("_mm" in v.name for v in self.output("cracks").domain.attributes)
         assert self.output("cracks").domain["length_px"] in self.output("cracks").domain.attributes
-        assert tables.image_paths(self.output("cracks")) == tables.image_paths(self.data)[1:2] * 2
+        assert (
+            locations.image_paths(self.output("cracks"))
+            == locations.image_paths(self.data)[1:2] * 2
+        )
         assert len(self.output("skipped")) == 1
         assert "Built-in" in self.report()
 

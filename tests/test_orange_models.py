@@ -8,7 +8,7 @@ from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import labelling, locations
 from orangecontrib.cracks.adapters.models import CrackModel, FCDDLearner
 
 from .canvas import CrackWidgetTest, imported, table, wait_until
@@ -72,10 +72,10 @@ class TestInOrangesWidgets(CrackWidgetTest):
         from Orange.widgets.utils.annotated_data import create_annotated_table
 
         data = create_annotated_table(imported(folder("test").root / "uncracked"), [0])
-        assert not tables.training_truth(data).any()
+        assert not labelling.training_truth(data).any()
 
     def test_a_table_without_images(self):
         from Orange.data import Table
 
         with pytest.raises(ValueError, match="no images"):
-            tables.image_paths(Table("iris"))
+            locations.image_paths(Table("iris"))

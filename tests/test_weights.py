@@ -12,8 +12,9 @@ import torchvision
 from orangecontrib.cracks.errors import WeightsUnavailable
 from orangecontrib.cracks.networks import weights
 from orangecontrib.cracks.networks.catalog import BACKBONES, WEIGHTS, hub_weights
+from orangecontrib.cracks.networks.devices import Device
 from orangecontrib.cracks.networks.loading import load_module
-from orangecontrib.cracks.networks.running import Device, FrozenNetwork
+from orangecontrib.cracks.networks.running import FrozenNetwork
 
 from .support import cracked
 

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 from sklearn.metrics import rand_score
 
-from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters import labelling, locations
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.imaging.sample_site import PHOTOGRAPHS
@@ -55,7 +55,7 @@ class TestTrainingTutorial(WorkflowTest):
         splitter.by_counts, splitter.training_cracks = True, 0
         assert self.figures(workflow)["AUC"] > 0.89
         detection = workflow["Crack Detector"].detection
-        counted = {tables.photographs(detection.table)[row] for row in detection.evidence.rows}
+        counted = {locations.photographs(detection.table)[row] for row in detection.evidence.rows}
         assert counted and not counted & detection.detector.photographs
 
 
@@ -90,7 +90,7 @@ class TestOtherTutorials(WorkflowTest):
         assert rand_score([by_id[i] for i in workflow["Distances"].data.ids], own) == 1
         assert (tsne.data.X.shape[1], tsne.perplexity, tsne.exaggeration) == (2, 100, 1)
         image_map = workflow["Image Map"]
-        assert tables.truth(image_map.data).mean() > 0.8
+        assert labelling.truth(image_map.data).mean() > 0.8
         assert len(image_map.plot.paths) == len(profiler.gallery.cards.rows) > 10
         assert image_map.combos["x"].currentText() == "t-SNE-x"
 
@@ -100,7 +100,7 @@ class TestOtherTutorials(WorkflowTest):
         ).run()
         assert workflow.errors() == {}
         pile, cleaned = workflow["Cluster Profiler"].data, workflow["Second Trainer"].data
-        dropped = set(tables.image_names(pile)) - set(tables.image_names(cleaned))
+        dropped = set(locations.image_names(pile)) - set(locations.image_names(cleaned))
         assert len(dropped) > 3
         assert all(name.endswith("-14.jpg") for name in dropped)  # the plants
         assert np.array_equal(cleaned.Y, cleaned.get_column("prediction"))

@@ -11,7 +11,7 @@ from Orange.data import ContinuousVariable, Table
 from ..exploration.audit import SUSPECT, Audit, audit
 from ..imaging.labels import CRACKED, SOUND, TRUTH, Meanings
 from ..progress import Progress
-from . import tables
+from . import labelling, locations, tables
 from .embeddings import vectors_of
 
 DROP, KEEP = "drop", "keep"
@@ -53,9 +53,9 @@ class Audited:
 
 
 def audit_table(data: Table, meanings: Meanings, progress: Progress) -> Audited:
-    paths, truth = tables.image_paths(data), tables.truth(data, meanings)
+    paths, truth = locations.image_paths(data), labelling.truth(data, meanings)
     found = audit(paths, vectors_of(data), truth, progress)
-    return Audited(data, paths, tables.image_names(data), truth, found)
+    return Audited(data, paths, locations.image_names(data), truth, found)
 
 
 def audit_outputs(
@@ -75,6 +75,6 @@ def audit_outputs(
     truth = np.array([TRUTH.get(d or "", t) for d, t in zip(said, found.truth, strict=True)])
     corrected = found.data
     if not np.isnan(truth).all():
-        corrected = tables.with_truth(corrected, truth)
+        corrected = labelling.with_truth(corrected, truth)
     kept = np.array([decision != DROP for decision in said])
     return suspects or None, corrected if kept.all() else corrected[kept] or None

@@ -16,7 +16,7 @@ from ..exploration.profiles import Profile, Separation, profile, separation
 from ..imaging.labels import CRACKED, SOUND, TRUTH, Meanings, UnclearLabels
 from ..imaging.reading import hashes_of
 from ..progress import Progress, Step, part
-from . import tables
+from . import labelling, locations, tables
 from .cluster_models import ClusterDetector, ClusterModel, Placer
 from .embeddings import feature_domain, focus_of, vectors_of
 from .measures import WIDTH_UNIT, width_variable
@@ -75,7 +75,7 @@ def profile_clusters(
     predicted: bool,
     progress: Progress,
 ) -> Clustered:
-    paths, vectors = tables.image_paths(data), vectors_of(data)
+    paths, vectors = locations.image_paths(data), vectors_of(data)
     truth, unclear = np.full(len(data), np.nan), None
     if predicted:
         if (variable := prediction_variable(data.domain)) is None:
@@ -83,7 +83,7 @@ def profile_clusters(
         truth = 1 - data.get_column(variable)
     else:
         try:
-            truth = tables.truth(data, meanings)
+            truth = labelling.truth(data, meanings)
         except UnclearLabels as error:
             unclear = str(error)
     scores, widths = (
@@ -100,7 +100,7 @@ def profile_clusters(
     seen = np.zeros(len(data), bool)
     if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
         seen = focus.has_seen(paths, list(map(str, hashes_of(paths, part(progress, 0.5, 1)))))
-    figures = separation(clusters, np.where(seen, np.nan, truth), tables.photographs(data))
+    figures = separation(clusters, np.where(seen, np.nan, truth), locations.photographs(data))
     rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
     placer = None
     if len(rows) and vectors.shape[1] > 1:
@@ -110,7 +110,7 @@ def profile_clusters(
     return Clustered(
         data,
         paths,
-        tables.image_names(data),
+        locations.image_names(data),
         clusters,
         titles,
         profiles,
@@ -169,9 +169,9 @@ def cluster_outputs(
     marked = np.array([TRUTH.get(mark or "", np.nan) for mark in marks])
     if found.predicted or not np.isnan(marked).all():
         labels = by_row(marked, np.nan)
-        table = tables.with_truth(table, np.where(np.isnan(labels), found.truth, labels))
+        table = labelling.with_truth(table, np.where(np.isnan(labels), found.truth, labels))
     elif found.meanings:
-        table.attributes = {**table.attributes, tables.MEANINGS: dict(found.meanings)}
+        table.attributes = {**table.attributes, labelling.MEANINGS: dict(found.meanings)}
     junk = by_row([mark == JUNK for mark in marks], False)
     selected = np.isin(found.clusters, chosen)
 
@@ -184,7 +184,7 @@ def cluster_outputs(
         model = ClusterModel(found.placer, variable, codes)
     elif found.placer:
         model = ClusterDetector(
-            found.placer, chances, tables.label_variable(found.data.domain), found.meanings
+            found.placer, chances, labelling.label_variable(found.data.domain), found.meanings
         )
     cleaned = (table[~junk] or None) if junk.any() else table
     return ClusterOutputs(

@@ -11,7 +11,7 @@ from ..detection.detector import Detector
 from ..exploration.embedding import Embedder, embed
 from ..imaging.reading import Skipped
 from ..progress import Progress, silent
-from . import tables
+from . import labelling, locations
 from .models import refuse_skipped
 from .scores import score_variable, scored_table
 
@@ -21,7 +21,7 @@ class Embedding:
     embedder: Embedder
 
     def __call__(self, data: Table) -> np.ndarray:
-        found = embed(self.embedder, tables.image_paths(data))
+        found = embed(self.embedder, locations.image_paths(data))
         refuse_skipped(found.skipped)  # a classifier would impute them, and then guess
         return found.vectors
 
@@ -49,11 +49,11 @@ def embedded_table(
     embedder: Embedder, data: Table, progress: Progress = silent
 ) -> tuple[Table | None, list[Skipped]]:
     """The readable rows with the embedding as their only features; others become metas."""
-    found = embed(embedder, tables.image_paths(data), progress)
+    found = embed(embedder, locations.image_paths(data), progress)
     if not len(found.rows):
         return None, found.skipped
     old = data.domain
-    labels = old.class_vars or [v for v in [tables.label_variable(old)] if v]
+    labels = old.class_vars or [v for v in [labelling.label_variable(old)] if v]
     moved = [v for v in old.attributes if not isinstance(v.compute_value, EmbeddingColumn)]
     metas = [*old.metas, *(v for v in moved if v not in labels)]
     rest = data.transform(Domain([], labels, metas))[found.rows]

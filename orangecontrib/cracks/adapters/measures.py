@@ -13,7 +13,7 @@ from ..survey.assessment import VERDICTS, Photograph
 from ..survey.inspection import Inspection
 from ..survey.scales import Kind, ScaleInput
 from ..survey.sheets import Column, crack_columns, every_crack, image_columns
-from . import tables
+from . import locations, tables
 from .embeddings import is_embedded
 from .scores import scored_table
 
@@ -37,7 +37,7 @@ def _column(data: Table, name: str) -> Variable:
 
 def photographs_of(data: Table, rule: ScaleRule | None, element: str | None) -> list[Photograph]:
     """Without a column for it, an image's element is its sub-folder."""
-    names, paths = tables.image_names(data), tables.image_paths(data)
+    names, paths = locations.image_names(data), locations.image_paths(data)
     elements: Sequence[str | None] = [name.rpartition("/")[0] for name in names]
     if element:
         elements = tables.texts_of(data, _column(data, element))
@@ -108,7 +108,7 @@ def crack_table(data: Table, inspection: Inspection) -> Table | None:
     )
     given = (v for v in (*data.domain.class_vars, *data.domain.metas) if v.compute_value is None)
     own = data.transform(
-        Domain([], None, list(dict.fromkeys([tables.image_variable(data), *given])))
+        Domain([], None, list(dict.fromkeys([locations.image_variable(data), *given])))
     )
     rows = own[[index for index, _, _ in cracks]]
     table = _joined(Table.from_numpy(rows.domain, rows.X, None, rows.metas), _known(columns))

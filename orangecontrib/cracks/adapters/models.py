@@ -14,7 +14,7 @@ from ..errors import CrackError
 from ..imaging.labels import CRACKED, SOUND, Meanings, lasting, recognise
 from ..imaging.reading import Skipped, describe_skipped
 from ..progress import Progress, silent
-from . import tables
+from . import labelling, locations
 
 
 def _meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
@@ -39,7 +39,7 @@ class CrackOrSoundModel(Model):
 
     def __init__(self, labels: DiscreteVariable | None, meanings: Meanings) -> None:
         if not _is_binary(labels, meanings):
-            labels, meanings = DiscreteVariable(tables.CONDITION, tables.CLASSES), {}
+            labels, meanings = DiscreteVariable(labelling.CONDITION, labelling.CLASSES), {}
         super().__init__(Domain([], labels))
         self.meanings = dict(meanings)
         self.used_vals = [np.arange(2)]
@@ -62,10 +62,10 @@ class CrackOrSoundModel(Model):
 
     def get_backmappers(self, data: Table) -> tuple[list[Callable[..., Any]] | None, list[int]]:
         """Match classes by meaning: by name, CD/UD against Negative/Positive would match none."""
-        labels = tables.label_variable(data.domain)
+        labels = labelling.label_variable(data.domain)
         if labels is None or not data.domain.class_vars:
             return None, []
-        theirs = _meanings(labels, tables.known_meanings(data, self.meanings))
+        theirs = _meanings(labels, labelling.known_meanings(data, self.meanings))
         ours = _meanings(self.domain.class_var, self.meanings)
         places = np.array([theirs.index(m) if m in theirs else np.nan for m in ours], float)
         if np.isnan(places).any():
@@ -80,7 +80,7 @@ class CrackModel(CrackOrSoundModel):
         self.name = "Crack detector"
 
     def crack_probability(self, data: Table) -> np.ndarray:
-        scores = score(self.detector, tables.image_paths(data))
+        scores = score(self.detector, locations.image_paths(data))
         refuse_skipped(scores.skipped)
         return self.detector.probability(scores.values)
 
@@ -93,7 +93,7 @@ class FCDDLearner(Learner):
         self.name = f"FCDD ({recipe.name})"
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
-        labels = tables.label_variable(domain)
+        labels = labelling.label_variable(domain)
         if labels is None or _is_binary(labels, lasting(self.meanings)):
             return None
         return (
@@ -105,10 +105,10 @@ class FCDDLearner(Learner):
         return self.train(data)[0]
 
     def train(self, data: Table, progress: Progress = silent) -> tuple[CrackModel, list[Skipped]]:
-        paths = tables.image_paths(data)
-        meanings = {**tables.known_meanings(data), **self.meanings}
-        truth = tables.training_truth(data, meanings)
+        paths = locations.image_paths(data)
+        meanings = {**labelling.known_meanings(data), **self.meanings}
+        truth = labelling.training_truth(data, meanings)
         from ..detection.training import train
 
-        trained = train(paths, truth, tables.photographs(data), self.recipe, progress, meanings)
-        return CrackModel(trained.detector, tables.label_variable(data.domain)), trained.skipped
+        trained = train(paths, truth, locations.photographs(data), self.recipe, progress, meanings)
+        return CrackModel(trained.detector, labelling.label_variable(data.domain)), trained.skipped

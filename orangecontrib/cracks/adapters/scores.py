@@ -13,7 +13,7 @@ from ..detection.metrics import Evidence, evidence_for_testing
 from ..detection.scoring import Scores, score
 from ..imaging.labels import Meanings, UnclearLabels
 from ..progress import Progress
-from . import tables
+from . import labelling, locations, tables
 
 SCORE, PREDICTION = "crack score", "prediction"
 
@@ -23,7 +23,7 @@ class Scorer:
     detector: Detector
 
     def __call__(self, data: Table) -> np.ndarray:
-        return score(self.detector, tables.image_paths(data)).values
+        return score(self.detector, locations.image_paths(data)).values
 
 
 class ScoreColumn(SharedComputeValue):
@@ -71,7 +71,7 @@ def scored_table(
     called = predict.compute(None, scores) if cracked is None else 1 - cracked
     columns = {
         ContinuousVariable(SCORE, compute_value=ScoreColumn(scorer)): scores,
-        DiscreteVariable(PREDICTION, tables.CLASSES, predict): called,
+        DiscreteVariable(PREDICTION, labelling.CLASSES, predict): called,
     }
     earlier = _columns(data.domain, (ScoreColumn, PredictionColumn))
     return tables.with_metas(data, columns, [v for v in earlier if v not in data.domain.class_vars])
@@ -81,7 +81,7 @@ def evaluation_results(
     data: Table, cracked: np.ndarray, probabilities: dict[str, np.ndarray]
 ) -> Results:
     """For Confusion Matrix and ROC Analysis, from each method's probability of a crack."""
-    data = tables.with_truth(data, cracked)
+    data = labelling.with_truth(data, cracked)
     chances = np.array(list(probabilities.values()))
     results = Results(
         data,
@@ -123,10 +123,10 @@ class Detection:
 def detect(
     detector: Detector, data: Table, progress: Progress, meanings: Meanings | None = None
 ) -> Detection:
-    paths = tables.image_paths(data)
+    paths = locations.image_paths(data)
     try:
-        meanings = {**tables.known_meanings(data, detector.labels), **(meanings or {})}
-        truth, unclear = tables.truth(data, meanings), None
+        meanings = {**labelling.known_meanings(data, detector.labels), **(meanings or {})}
+        truth, unclear = labelling.truth(data, meanings), None
     except UnclearLabels as error:
         truth, unclear = np.full(len(data), np.nan), str(error)
     scores = score(detector, paths, progress)

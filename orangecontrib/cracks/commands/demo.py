@@ -22,14 +22,14 @@ from ..survey.export import export
 from ..survey.inspection import photographs_in
 from ..survey.report import Heading
 from ..survey.scales import ScaleInput
-from . import console
+from . import console, inputs
 from .detection import print_test, write_results
 from .exploration import write_clusters
 from .survey import print_summary
 
 
 def demo(options: Namespace) -> int:
-    console.weights_file(options)
+    inputs.weights_file(options)
     heatmaps = picture_folder(options.output / "heatmaps")
     print("These images are generated: the figures below prove nothing about real concrete.")
     with console.progress_bar() as progress:
@@ -38,7 +38,7 @@ def demo(options: Namespace) -> int:
     training, calibration, test = (
         samples.subset(np.flatnonzero(parts == part)) for part in (TRAINING, CALIBRATION, TEST)
     )
-    running = console.running_of(options)
+    running = inputs.running_of(options)
     with console.progress_bar() as progress:
         groups = source_photographs(training.names)
         detector = train(training.paths, training.truth(), groups, progress=progress).detector

@@ -19,17 +19,17 @@ from ..detection.scoring import Scores, score, size_warning
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images, source_photographs
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels, lasting
-from . import console
+from . import console, inputs, outputs
 
 TRAINED = "Trained on {sound_images} sound and {cracked_images} cracked images in {seconds} s."
 
 
 def train(options: Namespace) -> int:
     folder = find_images(options.folder)
-    meanings = console.chosen_meanings(options, folder)
-    truth = console.truth_of(folder, meanings)
-    file = console.weights_file(options, allowed=True)
-    console.check_output_file(options.output, [file, *folder.paths])
+    meanings = inputs.chosen_meanings(options, folder)
+    truth = inputs.truth_of(folder, meanings)
+    file = inputs.weights_file(options, allowed=True)
+    outputs.check_output_file(options.output, [file, *folder.paths])
     asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
     settings = {name: value for name, value in asked.items() if value is not None}
     recipe = replace(RECIPES[options.recipe], **settings, weights_file=file)
@@ -44,7 +44,7 @@ def train(options: Namespace) -> int:
         TRAINED.format_map(detector.training),
         f"Threshold {detector.threshold:.3g}, {detector.threshold_rule}.",
     )
-    return console.finish(folder, trained.skipped, options.output)
+    return outputs.finish(folder, trained.skipped, options.output)
 
 
 def _rule(options: Namespace) -> thresholds.Rule:
@@ -56,14 +56,14 @@ def _rule(options: Namespace) -> thresholds.Rule:
 
 
 def calibrate(options: Namespace) -> int:
-    detector, folder = console.detector_named(options.model), find_images(options.folder)
-    meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
-    truth = console.truth_of(folder, meanings)
-    console.weights_file(options)
-    console.check_output_file(options.output, [options.model, *folder.paths])
+    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    meanings = {**detector.labels, **inputs.chosen_meanings(options, folder)}
+    truth = inputs.truth_of(folder, meanings)
+    inputs.weights_file(options)
+    outputs.check_output_file(options.output, [options.model, *folder.paths])
     with console.progress_bar() as progress:
-        scores = score(detector, folder.paths, progress, console.running_of(options))
-    status = console.finish(folder, scores.skipped, options.output)
+        scores = score(detector, folder.paths, progress, inputs.running_of(options))
+    status = outputs.finish(folder, scores.skipped, options.output)
     evidence = evidence_for_calibrating(detector, scores, truth)
     if evidence.seen:
         print(f"Left out {evidence.seen} images that the model was trained on.")
@@ -94,16 +94,16 @@ def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
 
 
 def detect(options: Namespace) -> int:
-    detector, folder = console.detector_named(options.model), find_images(options.folder)
-    meanings = {**detector.labels, **console.chosen_meanings(options, folder)}
-    console.weights_file(options)
+    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    meanings = {**detector.labels, **inputs.chosen_meanings(options, folder)}
+    inputs.weights_file(options)
     run = score
     if options.heatmaps:
         run = partial(export_overlays, folder=options.output / "heatmaps", root=folder.root)
-    with console.surveying(options) as running:
+    with outputs.surveying(options) as running:
         with console.progress_bar() as progress:
             scores = run(detector, folder.paths, progress=progress, running=running)
         write_results(detector, folder, scores, options.output)
     with suppress(UnclearLabels):  # sub-folders need not be labels
         print_test(detector, scores, folder.truth(meanings))
-    return console.finish(folder, scores.skipped, options.output)
+    return outputs.finish(folder, scores.skipped, options.output)

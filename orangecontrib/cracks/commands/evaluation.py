@@ -14,7 +14,7 @@ from ..errors import CrackError
 from ..files import replacing, write_csv
 from ..imaging.folders import find_images, source_photographs
 from ..imaging.splits import SplitPlan
-from . import console
+from . import console, inputs, outputs
 
 # The built-in network has seen much of the public data that people evaluate on.
 USUAL_BACKBONES = {"default": "general", "paper": "vgg16"}
@@ -56,10 +56,10 @@ def _tables(runs: Sequence[Run]) -> str:
 
 def evaluate(options: Namespace) -> int:
     folder = find_images(options.folder)
-    truth = console.truth_of(folder, console.chosen_meanings(options, folder))
+    truth = inputs.truth_of(folder, inputs.chosen_meanings(options, folder))
     if not {0, 1} <= set(truth):
         raise CrackError("Evaluating needs sub-folders of cracked and of sound images.")
-    console.weights_file(options)
+    inputs.weights_file(options)
     recipes = [
         replace(RECIPES[name], backbone=backbone, epochs=options.epochs or RECIPES[name].epochs)
         for name in dict.fromkeys(options.recipe or ["default"])
@@ -95,4 +95,4 @@ def evaluate(options: Namespace) -> int:
         scratch.write_text(text, encoding="utf-8")
     print(text, end="")
     skipped = {item.index: item for run in runs for item in run.skipped}
-    return console.finish(folder, [skipped[index] for index in sorted(skipped)], output)
+    return outputs.finish(folder, [skipped[index] for index in sorted(skipped)], output)

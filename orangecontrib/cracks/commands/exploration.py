@@ -19,7 +19,7 @@ from ..imaging.labels import CRACKED, SOUND, UnclearLabels
 from ..imaging.reading import describe_skipped
 from ..imaging.splits import balanced_sample
 from ..networks.jobs import CACHED, Running
-from . import console
+from . import console, inputs, outputs
 
 
 def _embedded(
@@ -27,8 +27,8 @@ def _embedded(
 ) -> tuple[Embedder, Embeddings]:
     if options.model and options.network not in FOCUSED:
         raise CrackError("Only the crack-focused network uses --model.")
-    focus = console.detector_named(options.model) if options.model else None
-    embedder = embedder_for(options.network, focus, console.weights_file(options, allowed=True))
+    focus = inputs.detector_named(options.model) if options.model else None
+    embedder = embedder_for(options.network, focus, inputs.weights_file(options, allowed=True))
     with console.progress_bar() as progress:
         found = embedding.embed(embedder, folder.paths, progress, running)
     if not len(found.rows):
@@ -38,13 +38,13 @@ def _embedded(
 
 def embed(options: Namespace) -> int:
     folder = find_images(options.folder)
-    console.check_output_file(options.output, [options.model, options.weights, *folder.paths])
-    with console.surveying(options, to_file=True) as running:
+    outputs.check_output_file(options.output, [options.model, options.weights, *folder.paths])
+    with outputs.surveying(options, to_file=True) as running:
         _, found = _embedded(options, folder, running)
         with replacing(options.output) as scratch, scratch.open("wb") as stream:
             np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
     print("Embedded {} images as {} values each.".format(*found.vectors.shape))
-    return console.finish(folder, found.skipped, options.output)
+    return outputs.finish(folder, found.skipped, options.output)
 
 
 def write_clusters(
@@ -102,16 +102,16 @@ def write_clusters(
 def cluster(options: Namespace) -> int:
     folder = find_images(options.folder)
     try:
-        truth = folder.truth(console.chosen_meanings(options, folder))
+        truth = folder.truth(inputs.chosen_meanings(options, folder))
     except UnclearLabels as error:
-        print(f"No labels are used. {error} {console.LABEL_HINT}", file=sys.stderr)
+        print(f"No labels are used. {error} {inputs.LABEL_HINT}", file=sys.stderr)
         truth = np.full(len(folder.names), np.nan)
     if options.balanced:
         rows = balanced_sample(truth, options.balanced, abs(options.seed))
         folder, truth = folder.subset(rows), truth[rows]
-    console.check_output_folder(options.output)
-    running = console.running_of(options)
+    outputs.check_output_folder(options.output)
+    running = inputs.running_of(options)
     embedder, found = _embedded(options, folder, running)
     cut = Cut(options.clusters, None if options.height is None else options.height * 100)
     write_clusters(folder, truth, embedder, found, options.output, cut, options.distance, running)
-    return console.finish(folder, found.skipped, options.output)
+    return outputs.finish(folder, found.skipped, options.output)

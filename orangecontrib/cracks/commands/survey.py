@@ -12,7 +12,7 @@ from ..survey.inspection import Inspection, photographs_in
 from ..survey.report import Heading
 from ..survey.scales import KINDS, ScaleInput, read_scales
 from ..survey.standards import STANDARDS, own_standard
-from . import console
+from . import console, inputs, outputs
 
 SHEETS = ("cracks.csv", "images.csv", "skipped.csv")
 
@@ -26,8 +26,8 @@ def print_summary(inspection: Inspection) -> None:
 
 
 def inspect(options: Namespace) -> int:
-    detector, folder = console.detector_named(options.model), find_images(options.folder)
-    console.weights_file(options)
+    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    inputs.weights_file(options)
     unit = "in" if options.inches else "mm"
     standard = own_standard(options.limit, unit) if options.limit else STANDARDS[options.standard]
     own = read_scales(options.scales, folder.names) if options.scales else {}
@@ -40,11 +40,11 @@ def inspect(options: Namespace) -> int:
         for photograph in photographs_in(folder.root, folder.names)
     ]
     for sheet in SHEETS:
-        console.check_output_file(options.output / sheet, [options.scales])
+        outputs.check_output_file(options.output / sheet, [options.scales])
     heading = Heading(
         options.structure or folder.root.name, options.inspector, options.date or str(date.today())
     )
-    with console.surveying(options) as running, console.progress_bar() as progress:
+    with outputs.surveying(options) as running, console.progress_bar() as progress:
         inspection = export(
             detector,
             photographs,
@@ -56,4 +56,4 @@ def inspect(options: Namespace) -> int:
             running=running,
         )
     print_summary(inspection)
-    return console.finish(folder, inspection.skipped, options.output)
+    return outputs.finish(folder, inspection.skipped, options.output)

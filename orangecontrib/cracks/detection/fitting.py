@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from ..errors import CrackError
-from ..networks.running import Device
+from ..networks.devices import Device
 from ..progress import Progress, Step, StopAndKeep
 from .detector import Head, Pooling
 from .examples import DRAWN, REAL, SOUND, Examples

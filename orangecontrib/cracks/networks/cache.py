@@ -79,7 +79,7 @@ class Cache:
 
     def get(self, key: str) -> np.ndarray | None:
         row = self._run("SELECT shape, crc, data FROM arrays WHERE key = ?", key)
-        shape, crc, data = row or (None, None, None)
+        shape, crc, data = row or ("", None, None)
         if not isinstance(data, bytes) or _checksum(key, shape, data) != crc:
             return None
         self._used.append(key)

@@ -12,7 +12,8 @@ from scipy import ndimage
 from ..detection.builtin import builtin_detector
 from ..imaging.reading import resize
 from ..imaging.tiles import SMALLEST_FAR_VIEW
-from ..networks.running import frozen_network, made_fast
+from ..networks.running import frozen_network
+from ..networks.speedups import made_fast
 from ..progress import Progress, Step, part, silent
 from .decoder import MaskDecoder, stages
 from .warmth import CELL

@@ -28,11 +28,12 @@ from ..exploration.clustering import SAMPLE, Cut, Tree, ward
 from ..exploration.notes import Note, blank_note, match_notes
 from ..imaging.labels import CRACKED, SOUND
 from ..progress import Progress, part
-from .common.base import CrackWidget, figure_texts, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
 from .common.gallery import Gallery, label_card
 from .common.label_box import LabelBox
+from .common.texts import figure_texts, text_label
 
 AUTOMATIC, HERE = "(automatic)", "(cluster here)"
 CUTS = {"top": "Top N:", "height": "Height, %:"}

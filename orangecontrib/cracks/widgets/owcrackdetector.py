@@ -16,9 +16,10 @@ from ..adapters.scores import Detection, detect
 from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
-from .common.base import CrackWidget, fact_lines, figure_texts, text_label
+from .common.base import CrackWidget
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.paths import SavedPath
+from .common.texts import fact_lines, figure_texts, text_label
 
 KIND = f"Crack detector (*{SUFFIX})"
 

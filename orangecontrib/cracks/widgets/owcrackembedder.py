@@ -14,9 +14,10 @@ from ..detection.detector import Detector
 from ..exploration.embedding import CRACK_FOCUSED, FOCUSED, GENERAL_FOCUSED, NETWORKS, embedder_for
 from ..imaging.reading import Skipped
 from ..progress import Progress
-from .common.base import CrackWidget, fact_lines, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo
 from .common.model_facts import WAITING
+from .common.texts import fact_lines, text_label
 from .common.weights_box import WeightsBox
 
 

@@ -8,12 +8,14 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
-from ..adapters import tables
+from ..adapters import labelling, locations, tables
+from ..adapters.folders import folder_table
 from ..imaging.folders import find_images
 from ..progress import Progress, part
-from .common.base import CrackWidget, fact_lines, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo
 from .common.paths import SavedPath
+from .common.texts import fact_lines, text_label
 
 SAMPLES = {"tiles": "Labelled tiles", "photographs": "Whole photographs of a bridge"}
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
@@ -26,10 +28,10 @@ def _load(folder: str | None, sample: str, progress: Progress) -> Table:
 
         generate = sample_folder if sample == "tiles" else site_folder
         found = find_images(generate(part(progress, 0, 0.95)))
-        table = tables.folder_table(found, "generated concrete")
+        table = folder_table(found, "generated concrete")
         scales = {ContinuousVariable("mm per pixel"): [MM_PER_PIXEL] * len(table)}
         return table if sample == "tiles" else tables.with_metas(table, scales)
-    return tables.folder_table(find_images(folder, progress))
+    return folder_table(find_images(folder, progress))
 
 
 class OWCrackImages(CrackWidget):
@@ -104,7 +106,7 @@ class OWCrackImages(CrackWidget):
     def _facts(self) -> dict[str, object]:
         if self.data is None:
             return {}
-        counts = tables.label_counts(self.data)
+        counts = labelling.label_counts(self.data)
         labels = [f"{count} {name}" for name, count in list(counts.items())[:6]]
         if len(counts) > 6:
             labels.append("…")
@@ -113,8 +115,8 @@ class OWCrackImages(CrackWidget):
         facts: dict[str, object] = {"Images": len(self.data), "Labels": ", ".join(labels) or "none"}
         if "surface" in self.data.domain:
             facts["Surfaces"] = ", ".join(self.data.domain["surface"].values)
-        if tables.PHOTOGRAPH in self.data.domain:
-            facts["Source photographs"] = len(self.data.domain[tables.PHOTOGRAPH].values)
+        if locations.PHOTOGRAPH in self.data.domain:
+            facts["Source photographs"] = len(self.data.domain[locations.PHOTOGRAPH].values)
         return facts
 
     def send_report(self) -> None:

@@ -22,10 +22,11 @@ from ..survey.assessment import VERDICTS, Criteria, Photograph
 from ..survey.inspection import Inspection, inspect, reassessed
 from ..survey.scales import Kind, ScaleInput
 from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
-from .common.base import CrackWidget, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.review_panel import ReviewPanel
+from .common.texts import text_label
 
 OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
 # Each rule's title, what its numbers are, and whether they come from a column.

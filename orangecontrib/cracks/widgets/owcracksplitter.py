@@ -11,12 +11,13 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters import tables
+from ..adapters import labelling, locations, tables
 from ..imaging.splits import PARTS, TRAINING, UNUSED, SplitPlan, split
 from ..progress import Progress
-from .common.base import CrackWidget, fact_lines, text_label
+from .common.base import CrackWidget
 from .common.choices import column_combo, offer
 from .common.label_box import LabelBox
+from .common.texts import fact_lines, text_label
 
 BY_PHOTOGRAPH, BY_NOTHING = "(source photograph)", "(nothing)"
 
@@ -30,16 +31,16 @@ class _Split:
 
 
 def _split(data: Table, meanings: dict[str, str], by: str, plan: SplitPlan, _: Progress) -> _Split:
-    truth = tables.training_truth(data, meanings)
+    truth = labelling.training_truth(data, meanings)
     if by == BY_PHOTOGRAPH:
-        groups = tables.photographs(data)
+        groups = locations.photographs(data)
     else:
         groups = [] if by == BY_NOTHING else tables.texts_of(data, data.domain[by])
-    parts = split(tables.image_paths(data), truth, groups, plan)
+    parts = split(locations.image_paths(data), truth, groups, plan)
     sets = [data[parts == part] for part in range(len(PARTS))]
     for name, subset in zip(PARTS, sets, strict=True):
         subset.name = f"{data.name} ({name})"
-        subset.attributes = {**data.attributes, tables.MEANINGS: meanings}
+        subset.attributes = {**data.attributes, labelling.MEANINGS: meanings}
     sizes = np.array([[((parts == p) & (truth == c)).sum() for c in (0, 1)] for p in range(3)])
     unused = int((parts == UNUSED).sum())
     return _Split([subset or None for subset in sets], sizes, unused, len(set(groups) - {None}))

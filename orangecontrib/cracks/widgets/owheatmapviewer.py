@@ -20,13 +20,14 @@ from ..detection.scoring import Scores, map_of
 from ..imaging.folders import shared_folder
 from ..imaging.reading import read_image, thumbnail
 from ..progress import Progress
-from .common.base import CrackWidget, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
 from .common.heat_view import ColourBar, HeatView, Layers, layers_of
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.pictures import PictureLoader, to_qimage
 from .common.selection import send_selection
+from .common.texts import text_label
 
 # Each filter's title, and the predictions and labels that it lets through (None: any).
 FILTERS: dict[str, tuple[str, bool | None, int | None]] = {

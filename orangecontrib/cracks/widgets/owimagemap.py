@@ -12,7 +12,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters import tables
+from ..adapters import locations
 from ..imaging.labels import CRACKED, SOUND, recognise
 from ..progress import Progress
 from .common.base import CrackWidget
@@ -27,7 +27,7 @@ LEGEND_ROWS = 10
 
 
 def _images(data: Table, _progress: Progress) -> tuple[list[str], list[str]]:
-    return tables.image_paths(data), tables.image_names(data)
+    return locations.image_paths(data), locations.image_names(data)
 
 
 class OWImageMap(CrackWidget):

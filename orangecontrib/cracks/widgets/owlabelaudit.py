@@ -13,11 +13,12 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.audits import DROP, KEEP, Audited, audit_outputs, audit_table
 from ..imaging.labels import CRACKED, SOUND, TRUTH
-from .common.base import CrackWidget, fact_lines, text_label
+from .common.base import CrackWidget
 from .common.choices import choice_combo
 from .common.gallery import LABELS, Card, Gallery, label_card, paint_thumbnail
 from .common.label_box import LabelBox
 from .common.pictures import PictureLoader, plain_thumbnail
+from .common.texts import fact_lines, text_label
 
 LISTS = {
     "suspects": "Likely wrong labels",

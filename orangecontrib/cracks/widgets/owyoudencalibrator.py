@@ -10,18 +10,19 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters import tables
+from ..adapters import labelling
 from ..adapters.models import CrackModel
 from ..adapters.scores import Detection, detect, scored_table
 from ..detection.metrics import Evidence, evidence_for_calibrating
 from ..detection.thresholds import Rule, calibrate
 from ..errors import CrackError
 from ..imaging.labels import lasting
-from .common.base import CrackWidget, figure_texts, text_label
+from .common.base import CrackWidget
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
 from .common.model_facts import WAITING, detector_for, model_facts
+from .common.texts import figure_texts, text_label
 
 RULES = {
     "youden": "Youden (largest TPR − FPR)",
@@ -146,7 +147,7 @@ class OWYoudenCalibrator(CrackWidget):
         if detection.unclear:
             self.Error.failed(detection.unclear)
             return
-        truth = tables.training_truth(detection.table, self.labels.meanings)
+        truth = labelling.training_truth(detection.table, self.labels.meanings)
         self.detection = detection
         self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
         self.Information.seen(self.evidence.seen, shown=self.evidence.seen > 0)
@@ -179,7 +180,7 @@ class OWYoudenCalibrator(CrackWidget):
                     detector, labels={**detector.labels, **lasting(self.labels.meanings)}
                 )
                 self.threshold = detector.threshold
-                self.calibrated = CrackModel(detector, tables.label_variable(self.data.domain))
+                self.calibrated = CrackModel(detector, labelling.label_variable(self.data.domain))
                 table = scored_table(self.data, detector, scores.values)
         self._show_figures()
         self.Outputs.model.send(self.calibrated)

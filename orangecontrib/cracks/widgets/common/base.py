@@ -6,14 +6,14 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QFileDialog, QLabel, QMenu, QPushButton, QWidget
+from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QFileDialog, QMenu, QPushButton
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...adapters.tables import with_origin
+from ...adapters.locations import with_origin
 from ...errors import WeightsUnavailable, explained
 from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
@@ -42,28 +42,6 @@ def _work(job: Callable[[Progress], Any], state: TaskState) -> Any:
             state.set_partial_result(step)
 
     return job(progress)
-
-
-def text_label(parent: QWidget, text: str = "") -> QLabel:
-    """A wrapping label that shows users' text as text."""
-    label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText)
-    parent.layout().addWidget(label)
-    return label
-
-
-def fact_lines(facts: Mapping[str, object]) -> str:
-    return "\n".join(f"{name}: {value}" for name, value in facts.items()) or "None."
-
-
-def percent(share: float) -> str:
-    return "–" if share != share else f"{share:.1%}"
-
-
-def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
-    return {
-        name: f"{value:.3f}" if name == "AUC" and value == value else percent(value)
-        for name, value in figures.items()
-    }
 
 
 class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]

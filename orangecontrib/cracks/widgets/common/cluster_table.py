@@ -25,9 +25,9 @@ from AnyQt.QtWidgets import (
 from ...adapters.clusters import Clustered
 from ...exploration.notes import JUNK, Note
 from ...imaging.labels import CRACKED, SOUND
-from .base import percent
 from .gallery import CRACKED_COLOUR, SOUND_COLOUR, paint_thumbnail, selected_places
 from .pictures import PictureLoader, plain_thumbnail
+from .texts import percent
 
 COLUMNS = ("Name", "Mark", "Size", "Cracks", "Score", "Width", "Typical", "Odd")
 NAME, MARK, SIZE, SHARE, SCORE, WIDTH, TYPICAL, ODD = range(8)

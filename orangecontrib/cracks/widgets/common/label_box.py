@@ -8,10 +8,10 @@ from AnyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QScrollArea, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 
-from ...adapters import tables
+from ...adapters import labelling
 from ...errors import CrackError
 from ...imaging.labels import CRACKED, IGNORED, SOUND, Meanings, recognise
-from .base import text_label
+from .texts import text_label
 
 CHOICES = {"Cracked": CRACKED, "Sound": SOUND, "Leave out": IGNORED}
 MOST_SHOWN, MOST_UNSCROLLED = 60, 4
@@ -47,9 +47,9 @@ class LabelBox:
         counts: dict[str, int] = {}
         known = dict(self.chosen)
         if data is not None:
-            known = {**tables.known_meanings(data, inherited), **self.chosen}
+            known = {**labelling.known_meanings(data, inherited), **self.chosen}
             with suppress(CrackError):  # the widget's job reports it
-                counts = tables.label_counts(data)
+                counts = labelling.label_counts(data)
         self._found = {name: known.get(name) or recognise(name) for name in counts}
         rows = QWidget()
         form = QFormLayout(rows)

@@ -11,10 +11,10 @@ from AnyQt.QtWidgets import QWidget
 from Orange.widgets import gui
 
 from ...progress import Step
-from .base import text_label
 from .calibration_plots import still_plot
 from .gallery import SOUND_COLOUR, paint_thumbnail
 from .pictures import to_qimage
+from .texts import text_label
 
 POINTS = 200
 TICK_MS, TICKS_TIMED = 250, 24

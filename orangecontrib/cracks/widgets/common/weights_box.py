@@ -8,8 +8,9 @@ from Orange.widgets import gui
 
 from ...networks.catalog import WEIGHTS, Backbone
 from ...networks.weights import find
-from .base import CrackWidget, text_label
+from .base import CrackWidget
 from .paths import SavedPath
+from .texts import text_label
 
 KINDS = "Weights (*.safetensors *.pth *.pt *.bin)"
 

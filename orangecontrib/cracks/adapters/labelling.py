@@ -1,0 +1,95 @@
+"""Which of a table's images are labelled cracked, and which sound."""
+
+import numpy as np
+from Orange.data import (
+    DiscreteVariable,
+    Domain,
+    Table,
+)
+from Orange.data.util import get_unique_names
+
+from ..errors import CrackError
+from ..imaging.labels import CRACKED, SOUND, Meanings, recognise, truth_of
+from .tables import texts_of, with_metas
+
+CONDITION = "condition"
+CLASSES = (CRACKED, SOUND)
+LABEL_NAMES = ("label", "labels", "class", "condition", "crack", "cracked")
+OUR_OPINIONS = ("prediction", "verdict", "mark")
+MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
+
+
+def _label_feature(domain: Domain) -> DiscreteVariable | None:
+    found = [
+        v
+        for v in domain.attributes
+        if v.is_discrete
+        and v.name not in OUR_OPINIONS
+        and (v.name.casefold() in LABEL_NAMES or (v.values and all(map(recognise, v.values))))
+    ]
+    if len(found) > 1:
+        names = " and ".join(f"'{variable.name}'" for variable in found)
+        raise CrackError(f"Both {names} could be the labels. Make one of them the target.")
+    return found[0] if found else None
+
+
+def label_variable(domain: Domain) -> DiscreteVariable | None:
+    """The class, unless it only marks what some widget selected or clustered.
+
+    A spreadsheet comes with no class; there it is the one column that says cracked or sound.
+    """
+    if not domain.class_vars:
+        return _label_feature(domain)
+    variable = domain.class_vars[0] if len(domain.class_vars) == 1 else None
+    if variable is None or variable.name.split(" (")[0] in ("Selected", "Cluster"):
+        return None
+    if not variable.is_discrete:
+        raise CrackError(f"The target '{variable.name}' is numeric. Labels must be categories.")
+    return variable
+
+
+def label_counts(data: Table) -> dict[str, int]:
+    """The labels that occur, with the number of rows that have each."""
+    variable = label_variable(data.domain)
+    if variable is None:
+        return {}
+    column = data.get_column(variable)
+    counts = np.bincount(column[~np.isnan(column)].astype(int), minlength=len(variable.values))
+    return {name: int(n) for name, n in zip(variable.values, counts, strict=True) if n}
+
+
+def known_meanings(data: Table, inherited: Meanings | None = None) -> dict[str, str]:
+    """What was said upstream about the labels: with the data, or else with a model."""
+    return {**(inherited or {}), **data.attributes.get(MEANINGS, {})}
+
+
+def truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
+    """1 for cracked, 0 for sound, NaN for unlabelled. Raises UnclearLabels rather than guess."""
+    variable = label_variable(data.domain)
+    if variable is None:
+        return np.full(len(data), np.nan)
+    return truth_of(texts_of(data, variable), {**known_meanings(data), **(meanings or {})})
+
+
+def training_truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
+    """As `truth`, but images that come with no labels at all are taken as sound."""
+    return truth(data, meanings) if label_variable(data.domain) else np.zeros(len(data))
+
+
+def with_truth(data: Table, cracked: np.ndarray) -> Table:
+    """The same rows with these labels as the class. Another class stays as a meta."""
+    old, codes = data.domain, 1 - np.asarray(cracked, float)
+    labels = old.class_vars[0] if len(old.class_vars) == 1 else None
+    same = labels and labels.is_discrete and labels.values == CLASSES
+    if same and np.array_equal(data.Y, codes, equal_nan=True) and not data.attributes.get(MEANINGS):
+        return data
+    name = get_unique_names([v.name for v in (*old.attributes, *old.metas)], CONDITION)
+    attributes = {key: value for key, value in data.attributes.items() if key != MEANINGS}
+    domain = Domain(old.attributes, DiscreteVariable(name, CLASSES), old.metas)
+    table = Table.from_numpy(domain, data.X, codes, data.metas, data.W, attributes, data.ids)
+    table.name = data.name
+    former = {
+        v.copy(name=f"former {name}") if v.name == name else v: data.get_column(v)
+        for v in old.class_vars
+    }
+    return with_metas(table, former) if former else table

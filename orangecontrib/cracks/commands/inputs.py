@@ -1,0 +1,69 @@
+"""What a command's options name: labels, a model, weights and the cache."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..detection.builtin import BUILTIN, builtin_detector
+from ..detection.detector import Detector
+from ..detection.model_file import load_detector
+from ..errors import CrackError
+from ..imaging.folders import ImageFolder
+from ..imaging.labels import CRACKED, IGNORED, SOUND, Meanings, UnclearLabels
+from ..networks.jobs import Running
+from ..networks.weights import FOLDER_VARIABLE
+
+LABEL_HINT = "Name each with --cracked, --sound or --ignore."
+
+
+def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
+    """A sub-folder named in an option passes its meaning to those inside it."""
+    said = {
+        Path(name).as_posix(): meaning
+        for names, meaning in (
+            (options.cracked, CRACKED),
+            (options.sound, SOUND),
+            (options.ignore, IGNORED),
+        )
+        for name in names
+    }
+    subfolders, meanings = set(folder.subfolders), {}
+    for name in sorted(said, key=len):
+        inside = [s for s in subfolders if s == name or s.startswith(f"{name}/")]
+        if not inside:
+            raise CrackError(f"There are no images in a sub-folder '{name}' of {folder.root}.")
+        meanings.update(dict.fromkeys(inside, said[name]))
+    return meanings
+
+
+def truth_of(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
+    """A folder without sub-folders holds sound images."""
+    try:
+        return folder.truth(meanings) if folder.is_labelled else np.zeros(len(folder.names))
+    except UnclearLabels as error:
+        raise CrackError(f"{error} {LABEL_HINT}") from error
+
+
+def detector_named(model: Path | None) -> Detector:
+    if model is None or (str(model) == BUILTIN and not model.is_file()):
+        return builtin_detector()
+    return load_detector(model)
+
+
+def running_of(options: Namespace) -> Running:
+    return Running(cache=not options.no_cache)
+
+
+def weights_file(options: Namespace, allowed: bool = False) -> str | None:
+    """Act on --weights: search a folder from now on, or return a file."""
+    path = options.weights
+    if path is None:
+        return None
+    if path.is_dir():
+        os.environ[FOLDER_VARIABLE] = str(path)
+        return None
+    if not allowed:
+        raise CrackError(f"There is no folder {path}.")
+    return str(path)

@@ -1,0 +1,28 @@
+"""Facts and figures as text in a widget."""
+
+from collections.abc import Mapping
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QLabel, QWidget
+
+
+def text_label(parent: QWidget, text: str = "") -> QLabel:
+    """A wrapping label that shows users' text as text."""
+    label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText)
+    parent.layout().addWidget(label)
+    return label
+
+
+def fact_lines(facts: Mapping[str, object]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in facts.items()) or "None."
+
+
+def percent(share: float) -> str:
+    return "–" if share != share else f"{share:.1%}"
+
+
+def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
+    return {
+        name: f"{value:.3f}" if name == "AUC" and value == value else percent(value)
+        for name, value in figures.items()
+    }
