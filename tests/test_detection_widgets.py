@@ -229,7 +229,7 @@ class TestCrackDetector(CrackWidgetTest):
         results = self.output("results")
         assert len(results.actual) == 11
         assert np.array_equal(results.predicted[0], results.actual)
-        assert "1 images that the model was trained" in messages(self.widget.Information)
+        assert "1 image that the detector has seen" in messages(self.widget.Information)
         assert "AUC" in self.report()
 
     def test_save_and_open(self):

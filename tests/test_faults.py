@@ -26,12 +26,14 @@ from PIL import Image
 
 from orangecontrib.cracks.adapters import locations
 from orangecontrib.cracks.adapters.folders import folder_table
+from orangecontrib.cracks.adapters.models import FCDDLearner
 from orangecontrib.cracks.detection import model_file
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging import sources
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.imaging.labels import UnclearLabels
 from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 
 from .canvas import CrackWidgetTest, Workflow, messages, table
@@ -244,14 +246,11 @@ def test_a_model_file_with_odd_values_is_refused_or_works(data):
 
 
 class TestWidgets(CrackWidgetTest):
-    def test_a_spreadsheet_of_paths_and_labels(self):
+    def through_the_file_widget(self, heading, no, yes, last=None):
         root = write_folder(scratch(), 12, 12, 60, names=("a", "b"))
-        lines = [
-            f"{d}\\{n}.png,{label}"
-            for d, label in (("a", "No crack"), ("b", "Crack"))
-            for n in range(12)
-        ]
-        (root / "list.csv").write_text("\n".join(["File,State", *lines]))
+        lines = [f"{d}\\{n}.png,{label}" for d, label in (("a", no), ("b", yes)) for n in range(12)]
+        lines[-1] = f"b/11.png,{last or yes}"
+        (root / "list.csv").write_text("\n".join([f"File,{heading}", *lines]))
         text = (ROOT / "tutorials" / "1-find-cracks-at-once.ows").read_text()
         text = re.sub(r'<properties node_id="0".*', "", text)
         text = re.sub(r"[\w.]+OWCrackImages", "Orange.widgets.data.owfile.OWFile", text)
@@ -261,8 +260,23 @@ class TestWidgets(CrackWidgetTest):
         source.add_path(str(root / "list.csv"))
         source.load_data()
         assert workflow.run().errors() == {}
-        results = workflow["Crack Detector"].detection.results()
-        assert results.actual.tolist() == results.predicted[0].tolist() == [1] * 12 + [0] * 12
+        return workflow["Crack Detector"]
+
+    def test_a_spreadsheet_of_paths_and_labels(self):
+        for words in (
+            ("State", "No crack", "Crack"),
+            ("Cracked?", "No", "Yes"),
+            ("has_crack", "0", "1"),
+            ("crack free", "TRUE", "FALSE"),
+        ):
+            results = self.through_the_file_widget(*words).detection.results()
+            assert results.actual.tolist() == results.predicted[0].tolist() == [1] * 12 + [0] * 12
+
+    def test_an_odd_label_in_a_spreadsheet_does_not_make_all_images_sound(self):
+        widget = self.through_the_file_widget("State", "No crack", "Crack", "unsure")
+        assert "'unsure'" in messages(widget.Information)
+        with pytest.raises(UnclearLabels):
+            FCDDLearner().train(widget.data)
 
     def test_the_input_changes_or_the_widget_goes_in_the_middle_of_a_job(self):
         self.widget = self.create_widget(OWCrackMeasure)

@@ -73,8 +73,10 @@ def profile_clusters(
     distance: Distance,
     meanings: Meanings,
     predicted: bool,
+    hashes: list[str],
     progress: Progress,
 ) -> Clustered:
+    """`hashes` is filled when first needed, so that another cut reads no file again."""
     paths, vectors = locations.image_paths(data), vectors_of(data)
     truth, unclear = np.full(len(data), np.nan), None
     if predicted:
@@ -99,7 +101,8 @@ def profile_clusters(
 
     seen = np.zeros(len(data), bool)
     if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
-        seen = focus.has_seen(paths, list(map(str, hashes_of(paths, part(progress, 0.5, 1)))))
+        hashes[:] = hashes or list(map(str, hashes_of(paths, part(progress, 0.5, 1))))
+        seen = focus.has_seen(paths, hashes)
     figures = separation(clusters, np.where(seen, np.nan, truth), locations.photographs(data))
     rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
     placer = None

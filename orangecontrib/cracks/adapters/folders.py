@@ -5,13 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from Orange.data import (
-    ContinuousVariable,
-    Domain,
-    StringVariable,
-    Table,
-    Variable,
-)
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
 
 from ..imaging.folders import LOOSE, ImageFolder, source_photographs, surface_of
 from ..imaging.labels import recognise

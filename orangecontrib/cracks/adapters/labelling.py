@@ -1,15 +1,11 @@
 """Which of a table's images are labelled cracked, and which sound."""
 
 import numpy as np
-from Orange.data import (
-    DiscreteVariable,
-    Domain,
-    Table,
-)
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, recognise, truth_of
+from ..imaging.labels import CRACKED, SOUND, Meanings, answers_to, recognise, truth_of
 from .tables import texts_of, with_metas
 
 CONDITION = "condition"
@@ -19,14 +15,23 @@ OUR_OPINIONS = ("prediction", "verdict", "mark")
 MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
 
 
+def _surely_labels(column: DiscreteVariable) -> bool:
+    answers = answers_to(column.name, column.values)
+    clear = [value in answers or recognise(value) for value in column.values]
+    return column.name.casefold() in LABEL_NAMES or bool(clear and all(clear))
+
+
+def _names_cracks(column: DiscreteVariable) -> bool:
+    return CRACKED in (
+        *map(recognise, column.values),
+        *answers_to(column.name, column.values).values(),
+    )
+
+
 def _label_feature(domain: Domain) -> DiscreteVariable | None:
-    found = [
-        v
-        for v in domain.attributes
-        if v.is_discrete
-        and v.name not in OUR_OPINIONS
-        and (v.name.casefold() in LABEL_NAMES or (v.values and all(map(recognise, v.values))))
-    ]
+    """An odd value among the labels must not hide them: all images would be taken as sound."""
+    columns = [v for v in domain.attributes if v.is_discrete and v.name not in OUR_OPINIONS]
+    found = list(filter(_surely_labels, columns)) or list(filter(_names_cracks, columns))
     if len(found) > 1:
         names = " and ".join(f"'{variable.name}'" for variable in found)
         raise CrackError(f"Both {names} could be the labels. Make one of them the target.")
@@ -58,9 +63,15 @@ def label_counts(data: Table) -> dict[str, int]:
     return {name: int(n) for name, n in zip(variable.values, counts, strict=True) if n}
 
 
+def answers(domain: Domain) -> dict[str, str]:
+    """What yes and no mean, if the labels' heading says so."""
+    variable = label_variable(domain)
+    return answers_to(variable.name, variable.values) if variable else {}
+
+
 def known_meanings(data: Table, inherited: Meanings | None = None) -> dict[str, str]:
     """What was said upstream about the labels: with the data, or else with a model."""
-    return {**(inherited or {}), **data.attributes.get(MEANINGS, {})}
+    return {**(inherited or {}), **answers(data.domain), **data.attributes.get(MEANINGS, {})}
 
 
 def truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:

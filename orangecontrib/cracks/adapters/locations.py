@@ -4,11 +4,7 @@ import os
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
-from Orange.data import (
-    Domain,
-    Table,
-    Variable,
-)
+from Orange.data import Domain, Table, Variable
 
 from ..errors import CrackError
 from ..imaging.folders import source_photographs

@@ -94,7 +94,7 @@ class FCDDLearner(Learner):
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         labels = labelling.label_variable(domain)
-        if labels is None or _is_binary(labels, lasting(self.meanings)):
+        if labels is None or _is_binary(labels, labelling.answers(domain) | lasting(self.meanings)):
             return None
         return (
             "The target must have one value for cracked and one for sound. "

@@ -3,13 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from Orange.data import (
-    DiscreteVariable,
-    Domain,
-    StringVariable,
-    Table,
-    Variable,
-)
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..imaging.reading import Skipped

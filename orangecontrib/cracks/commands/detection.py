@@ -12,7 +12,7 @@ import numpy as np
 from ..detection import thresholds
 from ..detection.detector import Detector
 from ..detection.heatmaps import export_overlays
-from ..detection.metrics import evidence_for_calibrating, evidence_for_testing
+from ..detection.metrics import describe_seen, evidence_for_calibrating, evidence_for_testing
 from ..detection.model_file import save_detector
 from ..detection.recipes import RECIPES
 from ..detection.scoring import Scores, score, size_warning
@@ -66,7 +66,7 @@ def calibrate(options: Namespace) -> int:
     status = outputs.finish(folder, scores.skipped, options.output)
     evidence = evidence_for_calibrating(detector, scores, truth)
     if evidence.seen:
-        print(f"Left out {evidence.seen} images that the model was trained on.")
+        print(describe_seen(evidence.seen, detector))
     detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
     save_detector(replace(detector, labels=lasting(meanings)), options.output)
     print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
@@ -87,7 +87,7 @@ def write_results(detector: Detector, folder: ImageFolder, scores: Scores, outpu
 def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
     evidence = evidence_for_testing(detector, scores, truth)
     if evidence.seen:
-        print(f"The figures leave out {evidence.seen} images that the model has seen.")
+        print(describe_seen(evidence.seen, detector))
     if len(evidence.rows):
         print(f"On {len(evidence.rows)} labelled images: ", end="")
         console.print_figures(evidence.figures(detector.threshold))

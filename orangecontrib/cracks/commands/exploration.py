@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..detection.metrics import describe_seen
 from ..errors import CrackError
 from ..exploration import embedding
 from ..exploration.audit import SUSPECT, audit
@@ -73,8 +74,8 @@ def write_clusters(
     groups = source_photographs(folder.names)
     focus = embedder.focus
     seen = focus.has_seen(folder.paths, found.hashes) if focus else np.zeros(len(truth), bool)
-    if seen.any():
-        print(f"The figures leave out {seen.sum()} images that the focusing detector has seen.")
+    if focus and seen.any():
+        print(describe_seen(int(seen.sum()), focus))
     if figures := separation(clusters, np.where(seen, np.nan, truth), groups):
         for way, values in figures.figures().items():
             print(f"{way}: ", end="")

@@ -92,7 +92,7 @@ class Detector:
     @property
     def name(self) -> str:
         recipe = self.training.get("recipe", "unknown")
-        return self.training.get("title") or f"{self.backbone.title}, {recipe} recipe"
+        return self.training.get("title") or f"Trained ({self.backbone.title}, {recipe} recipe)"
 
     def was_trained_on(self, paths: Sequence[PathLike], hashes: Sequence[str]) -> np.ndarray:
         """The very files, and other tiles of the same photographs."""

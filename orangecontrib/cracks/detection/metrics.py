@@ -99,6 +99,12 @@ class Evidence:
         return {"AUC": self.auc, **self.confusion(threshold).figures()}
 
 
+def describe_seen(count: int, detector: Detector) -> str:
+    images = "1 image" if count == 1 else f"{count} images"
+    why = " The built-in network was trained on much of SDNET2018." if detector.photographs else ""
+    return f"The figures leave out {images} that the detector has seen.{why}"
+
+
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
     return Evidence.of(scores, truth, detector.has_seen(scores.paths, scores.hashes))
 

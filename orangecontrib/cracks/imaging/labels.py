@@ -23,8 +23,9 @@ _PATTERNS = {
         f"(?:(?:no|non|not|un|without){_CRACK}|{_CRACK}(?:free|less)"
         f"|negatives?|neg|sound|normal|good|ok|intact|healthy|u[dwp]){_TAIL}"
     ),
-    CRACKED: re.compile(f"(?:(?:with|has)?{_CRACK}|positives?|pos|abnormal|c[dwp]){_TAIL}"),
+    CRACKED: re.compile(f"(?:(?:with|has|is)?{_CRACK}|positives?|pos|abnormal|c[dwp]){_TAIL}"),
 }
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
 class UnclearLabels(CrackError):
@@ -42,6 +43,15 @@ def recognise(name: str) -> str | None:
             if pattern.fullmatch(letters):
                 return meaning
     return None
+
+
+def answers_to(question: str, names: Iterable[str]) -> dict[str, str]:
+    """What yes and no mean under a heading such as "Cracked?" or "crack_free"."""
+    yes = recognise(question) if "crack" in question.casefold() else None
+    if yes is None:
+        return {}
+    said = dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, SOUND if yes == CRACKED else CRACKED)
+    return {name: said[name.casefold()] for name in names if name.casefold() in said}
 
 
 def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[str, str]:

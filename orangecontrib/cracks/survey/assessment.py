@@ -44,6 +44,10 @@ class Graded:
     gauge: float | None  # millimetres; it overrules the measured width
     reviewed: bool
 
+    @property
+    def status(self) -> str:
+        return "reviewed" if self.reviewed else "automatic"
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
@@ -70,6 +74,11 @@ class Assessment:
         if graded.crack.max_width < THIN:
             return f"under {self.length_text(high, unit)}"
         return self.length_text(graded.crack.max_width, unit)
+
+    def size_texts(self, graded: Graded, unit: str) -> tuple[str, str, str]:
+        """A crack's greatest width, length and direction."""
+        length = self.length_text(graded.crack.length, unit, 3)
+        return self.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
 
     @property
     def is_assessed(self) -> bool:

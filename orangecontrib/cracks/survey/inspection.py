@@ -17,8 +17,8 @@ from ..networks.jobs import CACHED, Running, Source, compute_each
 from ..progress import Progress, Step, silent
 from .assessment import Assessment, Criteria, Photograph, assess
 from .cracks import STATION, Crack
-from .findings import Findings, FindingsJob, TraceJob, findings_in
-from .review import Review
+from .findings import FindingsJob, TraceJob, findings_in
+from .review import Line, Review
 
 Reviews = Mapping[str, Mapping[str, Any]]
 """From the hash of a photograph's content to its review's literal."""
@@ -38,16 +38,8 @@ def photographs_in(root: Path, names: Sequence[str]) -> list[Photograph]:
     return [Photograph(name, str(root / name), name.rpartition("/")[0]) for name in names]
 
 
-def _assessed(
-    photograph: Photograph, digest: str, findings: Findings, reviews: Reviews, criteria: Criteria
-) -> Assessment:
-    review, drawn = Review(**reviews.get(digest, {})), []
-    if lost := review.lost(findings.cracks):
-        with closing(Cache()) as cache:
-            source = Source(unchanged_content(photograph, digest), [cache])
-            results = [source.result(TraceJob(lines), silent) for lines in lost]
-        drawn = [Crack(result.view(STATION), np.nan) for result in results]
-    return assess(photograph, digest, findings, review, drawn, criteria)
+def _measured(drawn: list[list[Line]], source: Source) -> list[Crack]:
+    return [Crack(source.result(TraceJob(lines), silent).view(STATION), np.nan) for lines in drawn]
 
 
 def unchanged_content(photograph: Photograph, digest: str) -> bytes:
@@ -76,12 +68,11 @@ def inspect(
         if isinstance(found, Skipped):
             inspection.skipped.append(found)
             continue
-        assessment = inspection.assessed[found.index] = _assessed(
-            photographs[found.index],
-            found.source.hash,
-            findings_in(found.value),
-            reviews or {},
-            inspection.criteria,
+        digest, findings = found.source.hash, findings_in(found.value)
+        review = Review(**(reviews or {}).get(digest, {}))
+        drawn = _measured(review.lost(findings.cracks), found.source)
+        assessment = inspection.assessed[found.index] = assess(
+            photographs[found.index], digest, findings, review, drawn, inspection.criteria
         )
         if each:
             each(assessment, found.value)
@@ -98,10 +89,13 @@ def reassessed(
     """After a change of scales, limits or reviews. No network runs."""
     assessed = dict(old.assessed)
     for index, was in old.assessed.items():
-        now = photographs[index], criteria, reviews.get(was.hash, {})
-        if now != (was.photograph, old.criteria, was.review.literal()):
-            progress(Step(index / len(photographs), "Assessing"))
-            assessed[index] = _assessed(
-                photographs[index], was.hash, was.findings, reviews, criteria
-            )
+        photograph, said = photographs[index], reviews.get(was.hash, {})
+        if (photograph, criteria, said) == (was.photograph, old.criteria, was.review.literal()):
+            continue
+        progress(Step(index / len(photographs), "Assessing"))
+        review, drawn = Review(**said), []
+        if lost := review.lost(was.findings.cracks):
+            with closing(Cache()) as cache:
+                drawn = _measured(lost, Source(unchanged_content(photograph, was.hash), [cache]))
+        assessed[index] = assess(photograph, was.hash, was.findings, review, drawn, criteria)
     return replace(old, criteria=criteria, photographs=photographs, assessed=assessed)

@@ -22,7 +22,7 @@ from ..adapters.clusters import (
     clusters_in,
     profile_clusters,
 )
-from ..adapters.embeddings import vectors_of
+from ..adapters.embeddings import focus_of, vectors_of
 from ..errors import CrackError
 from ..exploration.clustering import SAMPLE, Cut, Tree, ward
 from ..exploration.notes import Note, blank_note, match_notes
@@ -68,7 +68,6 @@ class OWClusterProfiler(CrackWidget):
         sampled = Msg(
             f"A sample of {SAMPLE:,} was clustered; the other images joined their nearest."
         )
-        seen = Msg("{} images that the focusing detector has seen are left out of the figures.")
         unmatched = Msg(
             "{} names or marks were for other clusters than these, and are not applied."
         )
@@ -90,6 +89,7 @@ class OWClusterProfiler(CrackWidget):
         self.found: Clustered | None = None
         self.notes: dict[int, Note] = {}
         self._trees: dict[str, Tree] = {}
+        self._hashes: list[str] = []
 
         form = QFormLayout()
         gui.widgetBox(self.controlArea, "Clusters", orientation=form)
@@ -142,7 +142,7 @@ class OWClusterProfiler(CrackWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data, self._trees = self.located(data), {}
+        self.data, self._trees, self._hashes = self.located(data), {}, []
         self.labels.set_data(self.data)
         columns = (*data.domain.metas, *data.domain.variables) if data else ()
         offer(
@@ -176,6 +176,7 @@ class OWClusterProfiler(CrackWidget):
         if data is None:
             return
         cut = Cut(self.top_n, self.height_percent if self.cut == "height" else None)
+        hashes = self._hashes
         meanings, predicted = self.labels.meanings, self.label_source == "prediction"
 
         def job(progress: Progress) -> Clustered:
@@ -191,7 +192,14 @@ class OWClusterProfiler(CrackWidget):
                 clusters = trees[distance].cut(cut)
                 titles = [f"C{number + 1}" for number in range(clusters.max() + 1)]
             return profile_clusters(
-                data, clusters, titles, distance, meanings, predicted, part(progress, 0.85, 1)
+                data,
+                clusters,
+                titles,
+                distance,
+                meanings,
+                predicted,
+                hashes,
+                part(progress, 0.85, 1),
             )
 
         self.run(job, self._show)
@@ -214,7 +222,7 @@ class OWClusterProfiler(CrackWidget):
         loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
         self.Warning.unclear(found.unclear, shown=bool(found.unclear))
         self.Warning.unclustered(loose, shown=loose > 0)
-        self.Information.seen(found.seen, shown=found.seen > 0)
+        self.show_seen(found.seen, focus_of(found.data.domain))
         self.Information.unmatched(unmatched, shown=unmatched > 0)
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
         self.commit.now()
@@ -228,7 +236,8 @@ class OWClusterProfiler(CrackWidget):
             ("", "<b>Paper</b>", "<b>&nbsp; Cross-val.</b>"),
             *((n, paper[n], validated[n]) for n in paper),
         ]
-        return f'<table cellspacing="3">{"".join(line.format(*row) for row in rows)}</table>'
+        note = "Agreement with predictions only." if self.found.predicted else ""
+        return f'{note}<table cellspacing="3">{"".join(line.format(*row) for row in rows)}</table>'
 
     def _fill_gallery(self) -> None:
         if (found := self.found) is None:

@@ -44,15 +44,12 @@ class OWCrackDetector(CrackWidget):
         skipped = Output("Skipped Images", Table)
 
     class Warning(CrackWidget.Warning):
-        unclear = Msg(
-            "Nothing is evaluated. {}\nSay what they mean in Crack Splitter or Youden Calibrator."
-        )
         larger = Msg("{}")
         not_saved = Msg("The model was not saved: {}.")
 
     class Information(CrackWidget.Information):
-        seen = Msg(
-            "{} images that the model was trained or calibrated on are left out of the figures."
+        unclear = Msg(  # no warning: sub-folders are as often a structure's elements
+            "No accuracy is given. {}\nTo test, say what they mean in Crack Splitter."
         )
 
     model_file = Setting({}, schema_only=True)
@@ -141,12 +138,12 @@ class OWCrackDetector(CrackWidget):
 
     def _finished(self, detection: Detection) -> None:
         self.detection = detection
-        scores, seen = detection.scores, detection.evidence.seen
+        scores = detection.scores
         larger = size_warning(detection.detector, scores)
         self.show_skipped(scores.skipped)
-        self.Warning.unclear(detection.unclear, shown=bool(detection.unclear))
+        self.Information.unclear(detection.unclear, shown=bool(detection.unclear))
         self.Warning.larger(larger, shown=bool(larger))
-        self.Information.seen(seen, shown=seen > 0)
+        self.show_seen(detection.evidence.seen, detection.detector)
         self.summary.setText(fact_lines(self._facts()))
         self.Outputs.data.send(detection.table[scores.readable] or None)
         self.Outputs.results.send(detection.results())

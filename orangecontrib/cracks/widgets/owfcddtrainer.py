@@ -162,8 +162,11 @@ class OWFCDDTrainer(CrackWidget):
         detector = self.model.detector
         facts = model_facts(detector)
         self.stop_button.setEnabled(False)
+        record = detector.training
+        used = record["sound_images"] + record["cracked_images"] + record["held_back_images"]
+        sample = ", a sample," if self.data and used + len(skipped) < len(self.data) else ""
         self.view.finish(
-            f"Trained on {facts['Trained on']} in {detector.training['seconds']:.0f} s.\n"
+            f"Trained on {facts['Trained on']}{sample} in {record['seconds']:.0f} s.\n"
             f"Threshold {facts['Threshold']}."
         )
         self._describe_weights()

@@ -109,9 +109,7 @@ class OWImageMap(CrackWidget):
     def refresh(self) -> None:
         self.begin()
         if (data := self.data) is not None:
-            self.run(
-                lambda progress: _images(data, progress), lambda found: self._show(data, *found)
-            )
+            self.run(partial(_images, data), lambda found: self._show(data, *found))
 
     def _show(self, data: Table, paths: list[str], names: list[str]) -> None:
         columns = (*data.domain.class_vars, *data.domain.metas, *data.domain.attributes)

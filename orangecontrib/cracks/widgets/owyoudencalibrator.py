@@ -8,7 +8,7 @@ from AnyQt.QtWidgets import QFormLayout, QLabel
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Output
 
 from ..adapters import labelling
 from ..adapters.models import CrackModel
@@ -55,9 +55,6 @@ class OWYoudenCalibrator(CrackWidget):
     class Outputs:
         model = Output("Model", CrackModel, default=True, dynamic=False)
         data = Output("Data", Table)
-
-    class Information(CrackWidget.Information):
-        seen = Msg("{} images that the model was trained on are left out of the figures.")
 
     rule = Setting("youden")
     cap = Setting(5.0)
@@ -150,7 +147,7 @@ class OWYoudenCalibrator(CrackWidget):
         truth = labelling.training_truth(detection.table, self.labels.meanings)
         self.detection = detection
         self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
-        self.Information.seen(self.evidence.seen, shown=self.evidence.seen > 0)
+        self.show_seen(self.evidence.seen, detection.detector)
         self.plots.set_evidence(self.evidence)
         self.apply()
 

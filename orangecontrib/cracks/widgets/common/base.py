@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from AnyQt.QtCore import QSize
+from AnyQt.QtGui import QShowEvent
 from AnyQt.QtWidgets import QFileDialog, QMenu, QPushButton
 from Orange.data import Table
 from Orange.widgets import gui
@@ -14,6 +15,8 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from ...adapters.locations import with_origin
+from ...detection.detector import Detector
+from ...detection.metrics import describe_seen
 from ...errors import WeightsUnavailable, explained
 from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
@@ -22,6 +25,7 @@ from .pictures import PictureLoader
 
 log = logging.getLogger(__name__)
 SKIPPED_LISTED = 20
+TITLE_BAR = 32  # pixels
 
 
 class _Cancelled(Exception):
@@ -54,6 +58,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         skipped = Msg("{}")
 
     class Information(OWWidget.Information):
+        seen = Msg("{}")
         cancelled = Msg("Cancelled.")
 
     opening_size: tuple[int, int] | None = None
@@ -76,6 +81,13 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if self.opening_size:  # a size hint would be cut to two thirds of a laptop's screen
             room = self.screen().availableGeometry().size() - QSize(40, 70)
             self.resize(QSize(*self.opening_size).boundedTo(room))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        # Qt centres a tall dialog so that its title bar can lie above a laptop's screen.
+        lacking = self.screen().availableGeometry().top() + TITLE_BAR - self.geometry().top()
+        if lacking > 0 and not event.spontaneous() and not self.isMaximized():
+            self.setGeometry(self.geometry().translated(0, lacking))
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -134,6 +146,10 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             more = ["…"] if len(skipped) > SKIPPED_LISTED else []
             count = "1 image" if len(skipped) == 1 else f"{len(skipped)} images"
             self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
+
+    def show_seen(self, count: int, detector: Detector | None) -> None:
+        if count and detector:
+            self.Information.seen(describe_seen(count, detector).replace(". ", ".\n", 1))
 
     def _links_in(self) -> list[Any]:
         manager = self.signalManager

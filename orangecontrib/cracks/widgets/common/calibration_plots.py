@@ -67,7 +67,8 @@ class CalibrationPlots(QWidget):
     def set_evidence(self, evidence: Evidence | None) -> None:
         for plot in (self.roc, self.histogram, self.rates):
             plot.clear()
-        self.roc.setTitle('<span style="color: gray">ROC</span>')
+        ink = self.palette().text().color()
+        self.roc.setTitle("ROC", color=ink)
         if evidence is None or not len(evidence.rows):
             return
         scores, cracked = evidence.scores, evidence.cracked
@@ -88,7 +89,7 @@ class CalibrationPlots(QWidget):
                 rates.append(counts / rows.sum())
                 self.rates.plot(_log(curve.thresholds), rates[-1], pen=pg.mkPen(colour, width=2))
         if evidence.has_both_classes:
-            self.roc.setTitle(f'<span style="color: gray">ROC, AUC {evidence.auc:.3f}</span>')
+            self.roc.setTitle(f"ROC, AUC {evidence.auc:.3f}", color=ink)
             self.roc.plot([0, 1], [0, 1], pen=pg.mkPen(GREY, style=Qt.DashLine))
             self.roc.plot(*rates, pen=pg.mkPen(SOUND_COLOUR, width=2))
             self.roc.addItem(self.point)

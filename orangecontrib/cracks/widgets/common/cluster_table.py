@@ -23,6 +23,7 @@ from AnyQt.QtWidgets import (
 )
 
 from ...adapters.clusters import Clustered
+from ...adapters.scores import score_variable
 from ...exploration.notes import JUNK, Note
 from ...imaging.labels import CRACKED, SOUND
 from .gallery import CRACKED_COLOUR, SOUND_COLOUR, paint_thumbnail, selected_places
@@ -151,6 +152,7 @@ class ClusterTable(QTableView):
         self.clusters.found, self.clusters.notes = found, notes
         self.loader.use(plain_thumbnail(round(SIDE * self.devicePixelRatioF())))
         self.setColumnHidden(WIDTH, not (found and found.width_unit))
+        self.setColumnHidden(SCORE, not (found and score_variable(found.data.domain)))
         known = (c for c in (SCORE, SHARE) if found and not np.isnan(self.clusters.value(0, c)))
         header = self.horizontalHeader()
         header.blockSignals(True)

@@ -47,8 +47,8 @@ class LabelBox:
         counts: dict[str, int] = {}
         known = dict(self.chosen)
         if data is not None:
-            known = {**labelling.known_meanings(data, inherited), **self.chosen}
             with suppress(CrackError):  # the widget's job reports it
+                known = {**labelling.known_meanings(data, inherited), **self.chosen}
                 counts = labelling.label_counts(data)
         self._found = {name: known.get(name) or recognise(name) for name in counts}
         rows = QWidget()

@@ -7,6 +7,7 @@ from typing import Any
 from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
 from AnyQt.QtWidgets import (
+    QFormLayout,
     QInputDialog,
     QLabel,
     QLineEdit,
@@ -54,10 +55,17 @@ class ReviewPanel(QWidget):
         self.photographs = RowTable({"Photograph": 0, "Result": 13})
         self.photographs.setTextElideMode(Qt.ElideMiddle)
         self.cracks = RowTable(
-            {"Crack": 8, "Greatest width": 15, "Length": 10, "Angle": 7, "Band": 0, "Status": 10}
+            {
+                "Crack": 8,
+                "Greatest width": 15,
+                "Length": 10,
+                "Direction": 10,
+                "Band": 0,
+                "Status": 10,
+            }
         )
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
-        self.note = QLineEdit(placeholderText="A note on this photograph, for the report")
+        self.note = QLineEdit(placeholderText="on this photograph, for the report")
         self.loader = PictureLoader(self, most=2)
         self._lay_out(self._toolbar())
 
@@ -117,9 +125,14 @@ class ReviewPanel(QWidget):
                 layout.addWidget(part, int(part is self.view or isinstance(part, QSplitter)))
             return holder
 
+        note = QWidget()
+        form = QFormLayout(note)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setFieldGrowthPolicy(QFormLayout.ExpandingFieldsGrow)
+        form.addRow("Note:", self.note)
         lower = QSplitter(Qt.Horizontal, childrenCollapsible=False)
         lower.addWidget(self.photographs)
-        lower.addWidget(column(QWidget(), self.cracks, self.note))
+        lower.addWidget(column(QWidget(), self.cracks, note))
         lower.setSizes([270, 550])
         both = QSplitter(Qt.Vertical, childrenCollapsible=False)
         both.addWidget(column(QWidget(), self.view, self.caption))
@@ -160,10 +173,8 @@ class ReviewPanel(QWidget):
         def row(place: int) -> Row:
             assert photo is not None
             graded = photo.cracks[place]
-            length = photo.length_text(graded.crack.length, unit, 3)
-            sizes = photo.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
-            status = "reviewed" if graded.reviewed else "automatic"
-            return (str(place + 1), *sizes, graded.band.title, status), graded.band.colour
+            texts = *photo.size_texts(graded, unit), graded.band.title, graded.status
+            return (str(place + 1), *texts), graded.band.colour
 
         self.cracks.show_rows(len(photo.cracks) if photo else 0, row)
         if photo is not self.view.photo:
