@@ -69,16 +69,17 @@ class OWCrackSplitter(CrackWidget):
     class Warning(CrackWidget.Warning):
         short = Msg("Too few images or photographs: {}.")
 
-    by_counts = Setting(False)
-    training_share = Setting(50)
-    calibration_share = Setting(20)
-    test_share = Setting(30)
-    training_count = Setting(340)
-    calibration_count = Setting(134)
-    test_count = Setting(205)
-    training_cracks = Setting(-1)  # automatic
-    balanced = Setting(False)
-    seed = Setting(0)
+    # A split suits one set of images, so the next workflow does not inherit it.
+    by_counts = Setting(False, schema_only=True)
+    training_share = Setting(50, schema_only=True)
+    calibration_share = Setting(20, schema_only=True)
+    test_share = Setting(30, schema_only=True)
+    training_count = Setting(340, schema_only=True)
+    calibration_count = Setting(134, schema_only=True)
+    test_count = Setting(205, schema_only=True)
+    training_cracks = Setting(-1, schema_only=True)  # automatic
+    balanced = Setting(False, schema_only=True)
+    seed = Setting(0, schema_only=True)
     apart_by = Setting(BY_PHOTOGRAPH, schema_only=True)
     meanings = Setting({}, schema_only=True)
 

@@ -56,7 +56,7 @@ class OWYoudenCalibrator(CrackWidget):
         model = Output("Model", CrackModel, default=True, dynamic=False)
         data = Output("Data", Table)
 
-    rule = Setting("youden")
+    rule = Setting("youden", schema_only=True)  # "manual" is nothing without its threshold
     cap = Setting(5.0)
     threshold = Setting(1.0, schema_only=True)
     crack_share = Setting(2.0)

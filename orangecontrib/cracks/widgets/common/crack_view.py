@@ -80,10 +80,9 @@ class CrackView(PhotoPane):
         for colour in dict.fromkeys(graded.band.colour for graded in cracks[::-1]):
             marks.append(_curve([g.crack for g in cracks if g.band.colour == colour], colour, 2))
         widest = np.reshape([graded.crack.widest_point for graded in cracks], (-1, 2)) + CENTRE
-        return [
-            *marks,
-            _Rings(pos=widest, size=13, brush=None, pen=pg.mkPen("k", width=2)),
-        ]
+        for colour, size in (("k", 13), ("w", 17)):  # to show on pale concrete and in a black crack
+            marks.append(_Rings(pos=widest, size=size, brush=None, pen=pg.mkPen(colour, width=2)))
+        return marks
 
     def _set_clicks(self, clicks: list[list[float]]) -> None:
         self._clicks = clicks
