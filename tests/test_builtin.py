@@ -2,6 +2,7 @@ import subprocess
 import sys
 from collections import OrderedDict
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ from training.builtin import marks, surroundings
 from training.builtin.examples import Examples, Guide
 from training.builtin.tiles import PHOTOGRAPHS
 
-from .support import DATA, ROOT, cracked, folder, needs_data, offline, rows, run, save, sound
+from .support import DATA, cracked, folder, needs_data, offline, rows, run, save, sound
 
 NO_SOCKETS = """
 import sys
@@ -47,7 +48,10 @@ def test_it_works_with_empty_caches_and_opens_no_connection(tmp_path):
 
 def test_it_is_small():
     shipped = ("detection/builtin.fcdd", "survey/decoder.safetensors")
-    assert sum((ROOT / "orangecontrib/cracks" / name).stat().st_size for name in shipped) < 15e6
+    assert (
+        sum(len(files("orangecontrib.cracks").joinpath(name).read_bytes()) for name in shipped)
+        < 15e6
+    )
 
 
 def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch):

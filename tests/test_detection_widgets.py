@@ -199,9 +199,9 @@ class TestYoudenCalibrator(CrackWidgetTest):
     def test_a_new_widget_does_not_inherit_a_rule_without_its_threshold(self):
         choose(self.widget.rule_combo, "manual")
         saved = self.widget.settingsHandler.pack_data(self.widget)
-        for stored, rule in ((saved, "manual"), (None, "youden")):
-            made = self.create_widget(OWYoudenCalibrator, stored, reset_default_settings=False)
-            assert made.rule == rule
+        assert self.create_widget(OWYoudenCalibrator, saved).rule == "manual"
+        self.widget.saveSettings()
+        assert type(self.widget)().rule == "youden"
 
     def test_with_no_model_it_recalibrates_the_built_in_one(self):
         self.give(model=None)
