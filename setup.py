@@ -36,7 +36,7 @@ def build_help() -> None:
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.2.0",
+    version="0.2.1",
     description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -65,7 +65,7 @@ setup(
         "scikit-image",
         "scikit-learn<1.10",  # 1.10 breaks Orange's MDS and Image Grid
         "scipy>=1.11",
-        "timm>=1.0",
+        "timm>=1.0.3",
         "torch>=2.6",  # before it, weights_only could be made to run code
         "torch<2.9; sys_platform == 'win32'",  # later ones can fail to load after Qt
         "torchvision",

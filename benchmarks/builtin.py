@@ -17,7 +17,8 @@ from orangecontrib.cracks.imaging.reading import read_image, resize
 from orangecontrib.cracks.imaging.samples import concrete
 from orangecontrib.cracks.networks.jobs import UNCACHED, Source
 from orangecontrib.cracks.progress import silent
-from orangecontrib.cracks.survey.findings import FindingsJob, findings_in, mask_in
+from orangecontrib.cracks.survey.findings import findings_in, mask_in
+from orangecontrib.cracks.survey.jobs import FindingsJob
 
 DETECTOR = builtin_detector()
 FOUND_PIXELS = 20

@@ -64,10 +64,9 @@ def commands(data, scratch):
     for count in (20, 2000, 20_000):
         folder = copies(scratch / f"{count}", paths, count)
         for words in (("detect", *out), ("embed", "-o", scratch / "a.npz"), ("inspect", *out)):
-            if count < 20_000 or words[0] == "detect":
-                os.environ["ORANGE_CRACKS_CACHE"] = str(scratch / f"cache-{words[0]}")
-                times = [command(words[0], folder, *words[1:]) for _ in ("cold", "cached")]
-                print(f"{words[0]}, {count} tiles: {times[0]}; cached {times[1]}", flush=True)
+            os.environ["ORANGE_CRACKS_CACHE"] = str(scratch / f"cache-{words[0]}")
+            times = [command(words[0], folder, *words[1:]) for _ in ("cold", "cached")]
+            print(f"{words[0]}, {count} tiles: {times[0]}; cached {times[1]}", flush=True)
     for device in ("cpu", "cpu-fp32"):
         os.environ["ORANGE_CRACKS_DEVICE"] = device
         score(builtin_detector(), paths[:4], running=UNCACHED)

@@ -11,7 +11,8 @@ from benchmarks.rendered import is_within, render
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.networks.jobs import Source
 from orangecontrib.cracks.progress import silent
-from orangecontrib.cracks.survey.findings import FindingsJob, findings_in, grey_of, mask_in
+from orangecontrib.cracks.survey.findings import findings_in, mask_in
+from orangecontrib.cracks.survey.jobs import FindingsJob, grey_of
 from orangecontrib.cracks.survey.measuring import followed, measure
 from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.skeleton import centre_lines

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, softplus
 
+from orangecontrib.cracks.detection.losses import mean_of
 from orangecontrib.cracks.networks.catalog import BACKBONES
 from orangecontrib.cracks.networks.loading import load_module
 from orangecontrib.cracks.survey.decoder import MaskDecoder, stages
@@ -42,18 +43,14 @@ class Network(nn.Module):
             return self.head(features[-1]).float(), self.decoder(pixels, *features).float()
 
 
-def _mean(values, chosen):
-    return (values * chosen).sum() / chosen.sum().clamp_min(1)
-
-
 def _marked_cells(logits, cover, least):
     """Cells beside a crack are free: it may show in them or not."""
     marked = cover >= least
     away = max_pool2d((cover > least / 2).float(), 3, 1, 1) == 0
     hottest_away = tile_logits(logits.masked_fill(~away, -10))
     return (
-        0.6 * _mean(softplus(-logits), marked)
-        + _mean(softplus(logits), away)
+        0.6 * mean_of(softplus(-logits), marked)
+        + mean_of(softplus(logits), away)
         + 0.4 * softplus(hottest_away).mean()
     )
 
@@ -68,9 +65,9 @@ def _mask_loss(logits, masks, kinds):
     marked = target.any(2).any(1)
     surest = logits[cracked].flatten(1).topk(SUREST_PIXELS, sorted=False).values
     return (
-        4 * _mean(errors, known)
-        + _mean(dice, drawn & marked)
-        + 0.3 * _mean(dice, cracked & marked)
+        4 * mean_of(errors, known)
+        + mean_of(dice, drawn & marked)
+        + 0.3 * mean_of(dice, cracked & marked)
         + 0.1 * softplus(-surest).mean()  # a labelled crack is somewhere
     )
 
@@ -82,7 +79,7 @@ def losses(cells, pixels, batch):
     guided = binary_cross_entropy_with_logits(heat[cracked], taught.clamp_min(0), reduction="none")
     return {
         "labels": 2 * binary_cross_entropy_with_logits(tile_logits(heat[real]), batch.label[real]),
-        "teacher": 0.25 * (_mean(guided, taught == 1) + _mean(guided, taught == 0)),
+        "teacher": 0.25 * (mean_of(guided, taught == 1) + mean_of(guided, taught == 0)),
         "sound": 0.5 * softplus(cells[kinds == SOUND]).mean(),
         "drawn": 0.6 * _marked_cells(heat[drawn], batch.cells[drawn], LEAST_COVER),
         "wide": 0.2 * _marked_cells(cells[drawn, 1], batch.cells[drawn], WIDE_COVER),

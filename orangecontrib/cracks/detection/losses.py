@@ -33,7 +33,7 @@ def fcdd_loss(batch: Batch) -> torch.Tensor:
     return torch.where(anomalous, anomalous_cost(batch.scores), batch.scores).mean()
 
 
-def _mean(values: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
+def mean_of(values: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
     return (values * chosen).sum() / chosen.sum().clamp_min(1)
 
 
@@ -41,9 +41,9 @@ def _cell_loss(heat: torch.Tensor, marked: torch.Tensor, batch: Batch, unit: flo
     """Marked cells are anomalous, those away from them normal, and those beside them free."""
     near = max_pool2d(marked.float(), 3, stride=1, padding=1) > 0
     return (
-        _mean(anomalous_cost(heat / unit), marked)
-        + _mean(heat, ~near & batch.drawn[:, None, None])
-        + _mean(heat.mean((1, 2)), ~(batch.drawn | batch.real))
+        mean_of(anomalous_cost(heat / unit), marked)
+        + mean_of(heat, ~near & batch.drawn[:, None, None])
+        + mean_of(heat.mean((1, 2)), ~(batch.drawn | batch.real))
     )
 
 
@@ -51,7 +51,7 @@ def mask_loss(batch: Batch) -> torch.Tensor:
     loss = _cell_loss(batch.maps[:, 0], batch.cover >= LEAST_COVER, batch, 1)
     if batch.maps.shape[1] > 1:  # or a hairline would score as high as a gaping crack
         loss = loss + _cell_loss(batch.maps[:, 1], batch.cover >= WIDE_COVER, batch, WIDE_HEAT)
-    return loss + _mean(anomalous_cost(batch.scores), batch.real) * REAL_WEIGHT
+    return loss + mean_of(anomalous_cost(batch.scores), batch.real) * REAL_WEIGHT
 
 
 LOSSES: dict[str, Callable[[Batch], torch.Tensor]] = {"fcdd": fcdd_loss, "masks": mask_loss}

@@ -66,6 +66,8 @@ def _photographs_among(files: Sequence[str]) -> list[str]:
 def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
     """List a folder and all below it, passing over hidden files and pictures that we made."""
     root = Path(os.path.abspath(root))
+    if root.is_file():
+        raise CrackError(f"{root} is a file. Name the folder that holds the images.")
     if not root.is_dir():
         raise CrackError(f"There is no folder {root}.")
 

@@ -17,7 +17,8 @@ from ..networks.jobs import CACHED, Running, Source, compute_each
 from ..progress import Progress, Step, silent
 from .assessment import Assessment, Criteria, Photograph, assess
 from .cracks import STATION, Crack
-from .findings import FindingsJob, TraceJob, findings_in
+from .findings import findings_in
+from .jobs import FindingsJob, TraceJob
 from .review import Line, Review
 
 Reviews = Mapping[str, Mapping[str, Any]]
