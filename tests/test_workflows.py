@@ -37,6 +37,16 @@ class TestTrainingTutorial(WorkflowTest):
     def test_as_shipped(self):
         assert self.figures(self.load(TRAINING.read_text()))["AUC"] > 0.9
 
+    def test_no_widget_names_the_built_in_detector_while_it_waits_for_training(self):
+        workflow = self.load(TRAINING.read_text())
+        for title, text in (
+            ("Crack Detector", "model_text"),
+            ("Youden Calibrator", "detector_text"),
+        ):
+            workflow[title].show()
+            assert "Waiting" in getattr(workflow[title], text).text()
+        assert not workflow["Crack Detector"].save_button.isEnabled()
+
     def test_fed_by_import_images(self):
         text = TRAINING.read_text().replace(
             "orangecontrib.cracks.widgets.owcrackimages.OWCrackImages",

@@ -122,7 +122,7 @@ class OWYoudenCalibrator(CrackWidget):
     def handleNewSignals(self) -> None:
         detector = detector_for(self, self.model, self.data)
         self.labels.set_data(self.data, detector.labels if detector else None)
-        self.refresh()
+        super().handleNewSignals()
 
     def reset(self) -> None:
         self.detection = self.evidence = None

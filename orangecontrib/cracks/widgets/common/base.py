@@ -62,6 +62,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         cancelled = Msg("Cancelled.")
 
     opening_size: tuple[int, int] | None = None
+    _signalled = False
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
@@ -88,6 +89,9 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         lacking = self.screen().availableGeometry().top() + TITLE_BAR - self.geometry().top()
         if lacking > 0 and not event.spontaneous() and not self.isMaximized():
             self.setGeometry(self.geometry().translated(0, lacking))
+        # Links are unknown while a widget is made, and their signals wait for the jobs upstream.
+        if not self._signalled and self.is_linked("Model"):
+            self.refresh()
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -97,6 +101,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         raise NotImplementedError
 
     def handleNewSignals(self) -> None:
+        self._signalled = True
         self.refresh()
 
     def begin(self) -> None:
