@@ -15,23 +15,19 @@ OUR_OPINIONS = ("prediction", "verdict", "mark")
 MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
 
 
-def _surely_labels(column: DiscreteVariable) -> bool:
-    answers = answers_to(column.name, column.values)
-    clear = [value in answers or recognise(value) for value in column.values]
-    return column.name.casefold() in LABEL_NAMES or bool(clear and all(clear))
-
-
-def _names_cracks(column: DiscreteVariable) -> bool:
-    return CRACKED in (
-        *map(recognise, column.values),
-        *answers_to(column.name, column.values).values(),
-    )
+def value_meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
+    return [chosen.get(value) or recognise(value) for value in variable.values]
 
 
 def _label_feature(domain: Domain) -> DiscreteVariable | None:
     """An odd value among the labels must not hide them: all images would be taken as sound."""
-    columns = [v for v in domain.attributes if v.is_discrete and v.name not in OUR_OPINIONS]
-    found = list(filter(_surely_labels, columns)) or list(filter(_names_cracks, columns))
+    columns = [
+        (v, value_meanings(v, answers_to(v.name, v.values)))
+        for v in domain.attributes
+        if v.is_discrete and v.name not in OUR_OPINIONS
+    ]
+    sure = [v for v, said in columns if v.name.casefold() in LABEL_NAMES or (said and all(said))]
+    found = sure or [v for v, said in columns if CRACKED in said]
     if len(found) > 1:
         names = " and ".join(f"'{variable.name}'" for variable in found)
         raise CrackError(f"Both {names} could be the labels. Make one of them the target.")

@@ -11,18 +11,14 @@ from ..detection.detector import Detector
 from ..detection.recipes import DEFAULT, Recipe
 from ..detection.scoring import score
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, lasting, recognise
+from ..imaging.labels import CRACKED, SOUND, Meanings, lasting
 from ..imaging.reading import Skipped, describe_skipped
 from ..progress import Progress, silent
 from . import labelling, locations
 
 
-def _meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
-    return [chosen.get(value) or recognise(value) for value in variable.values]
-
-
 def _is_binary(variable: DiscreteVariable | None, chosen: Meanings) -> bool:
-    return variable is not None and _meanings(variable, chosen) in (
+    return variable is not None and labelling.value_meanings(variable, chosen) in (
         [CRACKED, SOUND],
         [SOUND, CRACKED],
     )
@@ -56,7 +52,7 @@ class CrackOrSoundModel(Model):
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         chance = self.crack_probability(data)
-        crack = _meanings(self.domain.class_var, self.meanings).index(CRACKED)
+        crack = labelling.value_meanings(self.domain.class_var, self.meanings).index(CRACKED)
         probabilities = np.column_stack([chance, 1 - chance][:: -1 if crack else 1])
         return np.where(chance > 0.5, crack, 1 - crack).astype(float), probabilities
 
@@ -65,8 +61,8 @@ class CrackOrSoundModel(Model):
         labels = labelling.label_variable(data.domain)
         if labels is None or not data.domain.class_vars:
             return None, []
-        theirs = _meanings(labels, labelling.known_meanings(data, self.meanings))
-        ours = _meanings(self.domain.class_var, self.meanings)
+        theirs = labelling.value_meanings(labels, labelling.known_meanings(data, self.meanings))
+        ours = labelling.value_meanings(self.domain.class_var, self.meanings)
         places = np.array([theirs.index(m) if m in theirs else np.nan for m in ours], float)
         if np.isnan(places).any():
             return super().get_backmappers(data)

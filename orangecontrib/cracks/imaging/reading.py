@@ -120,22 +120,20 @@ def _refuse_pages(image: Image.Image) -> None:
 
 def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
     """A copy that broke off can leave zeros, which these formats decode without complaint."""
-    end = content[-max(len(content) // 20, 1024) :]
-    if image.format in ("HEIF", "AVIF") and end.count(0) == len(end):
+    if image.format in ("HEIF", "AVIF") and not any(content[-max(len(content) // 20, 1024) :]):
         raise UnreadableImage("the file is cut off (its end is blank)")
 
 
 def _eight_bits(deep: np.ndarray) -> np.ndarray:
     """Industrial cameras fill only the lowest 10 or 12 bits, which would come out black."""
-    bits = next(bits for bits in (8, 10, 12, 16) if deep.max() < 2**bits)
+    brightest = deep.max()
+    bits = next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
     return (deep >> (bits - 8)).astype(np.uint8)
 
 
 def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16") or (image.mode, image.format) == (
-        "I",
-        "PPM",
-    ):  # Pillow would clip it to white
+    deep = image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM")
+    if deep:  # Pillow would clip it to white
         return Image.fromarray(_eight_bits(np.asarray(image))).convert("RGB")
     if image.mode in ("I", "F"):
         raise UnreadableImage("its 32-bit pixels have no fixed range; save it with 8 or 16 bits")

@@ -48,6 +48,11 @@ def _work(job: Callable[[Progress], Any], state: TaskState) -> Any:
     return job(progress)
 
 
+def _headlined(message: str) -> str:
+    """Orange's status bar shows a message's first line, and the rest on a click."""
+    return message.replace(". ", ".\n", 1)
+
+
 class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
     """Subclasses start their job in `refresh`, and undo its effects in `reset`."""
 
@@ -140,7 +145,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if isinstance(error, WeightsUnavailable):
             self.weights_button.show()
         if message := explained(error):
-            self.Error.failed(message.replace(". ", ".\n", 1))
+            self.Error.failed(_headlined(message))
         else:
             log.error("A job failed", exc_info=error)
             self.Error.failed(f"{type(error).__name__}: {error}")
@@ -154,7 +159,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     def show_seen(self, count: int, detector: Detector | None) -> None:
         if count and detector:
-            self.Information.seen(describe_seen(count, detector).replace(". ", ".\n", 1))
+            self.Information.seen(_headlined(describe_seen(count, detector)))
 
     def _links_in(self) -> list[Any]:
         manager = self.signalManager
