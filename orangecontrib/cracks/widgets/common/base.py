@@ -2,7 +2,6 @@
 
 import html
 import logging
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -14,7 +13,6 @@ from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...adapters.locations import with_origin
 from ...detection.detector import Detector
 from ...detection.metrics import describe_seen
 from ...errors import WeightsUnavailable, explained
@@ -22,6 +20,7 @@ from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
 from ...progress import Progress, Step
 from .pictures import PictureLoader
+from .upstream import links_into, located
 
 log = logging.getLogger(__name__)
 SKIPPED_LISTED = 20
@@ -161,30 +160,12 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if count and detector:
             self.Information.seen(_headlined(describe_seen(count, detector)))
 
-    def _links_in(self) -> list[Any]:
-        manager = self.signalManager
-        workflow = manager.workflow() if hasattr(manager, "workflow") else None
-        if workflow is None:
-            return []
-        return [
-            k for k in workflow.links if k.enabled and workflow.widget_for_node(k.sink_node) is self
-        ]
-
     def is_linked(self, channel: str) -> bool:
         """Orange sends None both for an empty link and for none at all."""
-        return any(link.sink_channel.name == channel for link in self._links_in())
+        return any(link.sink_channel.name == channel for link in links_into(self))
 
     def located(self, data: Table | None) -> Table | None:
-        """A spreadsheet's paths start from its own folder, which only the File widget knows."""
-        if not data:
-            return None
-        folders = set()
-        for link in (k for k in self._links_in() if k.sink_channel.name != "Model"):
-            workflow = self.signalManager.workflow()
-            for node in (link.source_node, *workflow.upstream_nodes(link.source_node)):
-                file = getattr(workflow.widget_for_node(node), "loaded_file", "")
-                folders |= {os.path.dirname(file)} if file else set()
-        return with_origin(data, folders.pop()) if len(folders) == 1 else data
+        return located(self, data)
 
     def report_facts(self, title: str, facts: Mapping[str, object]) -> None:
         self.report_items(title, [(html.escape(k), html.escape(str(v))) for k, v in facts.items()])

@@ -1,0 +1,32 @@
+"""What a widget learns from the widgets before it, which its inputs do not say."""
+
+import os
+from typing import Any
+
+from Orange.data import Table
+from Orange.widgets.widget import OWWidget
+
+from ...adapters.locations import with_origin
+
+
+def links_into(widget: OWWidget) -> list[Any]:
+    manager = widget.signalManager
+    workflow = manager.workflow() if hasattr(manager, "workflow") else None
+    if workflow is None:
+        return []
+    return [
+        k for k in workflow.links if k.enabled and workflow.widget_for_node(k.sink_node) is widget
+    ]
+
+
+def located(widget: OWWidget, data: Table | None) -> Table | None:
+    """A spreadsheet's paths start from its own folder, which only the File widget knows."""
+    if not data:
+        return None
+    folders = set()
+    for link in (k for k in links_into(widget) if k.sink_channel.name != "Model"):
+        workflow = widget.signalManager.workflow()
+        for node in (link.source_node, *workflow.upstream_nodes(link.source_node)):
+            file = getattr(workflow.widget_for_node(node), "loaded_file", "")
+            folders |= {os.path.dirname(file)} if file else set()
+    return with_origin(data, folders.pop()) if len(folders) == 1 else data
