@@ -7,14 +7,12 @@ import os
 import numpy as np
 from datasets import SURFACES, Images, is_for_tuning, parser
 from PIL import Image
-from rendered import is_within, render
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.mapping import Mapper
 from orangecontrib.cracks.detection.metrics import Confusion, Evidence
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.reading import read_image, resize
-from orangecontrib.cracks.imaging.samples import concrete
 from orangecontrib.cracks.networks.jobs import UNCACHED, Source
 from orangecontrib.cracks.progress import silent
 from orangecontrib.cracks.survey.findings import findings_in, mask_in
@@ -93,32 +91,8 @@ def photographs(data):
         print(f"sound, {way} for area: {false} of {len(paths)} called cracked")
 
 
-def geometry(data):
-    rng = np.random.default_rng(2)
-    plain = [concrete(SURFACES[number % 3], number, rng, 1440) for number in range(12)]
-    measure_rendered("Generated concrete", plain)
-    measure_rendered("sound/", [read_image(path) for path in sorted((data / "sound").iterdir())])
-
-
-def measure_rendered(title, grounds, count=200):
-    rng, results = np.random.default_rng(1), []
-    for number, width in enumerate(np.geomspace(2, 20, count)):
-        top, left = rng.integers(800, size=2)
-        ground = grounds[number % len(grounds)][top : top + 640, left : left + 640]
-        content, length = render(ground, rng, width, rng.uniform(0, 180))
-        longest = max(examined(content)[0].cracks, key=lambda crack: crack.length, default=None)
-        results.append(is_within(longest, length, width) if longest else (False,) * 3)
-    print(title, end=". ")
-    shares = (*np.mean(results, 0), np.array(results)[:, :2].all(1).mean())
-    print(
-        "Length {:.1%}, mean width {:.1%}, greatest width {:.1%}, the first two {:.1%}".format(
-            *shares
-        )
-    )
-
-
 if __name__ == "__main__":
-    parts = {job.__name__: job for job in (tiles, masks, photographs, geometry)}
+    parts = {job.__name__: job for job in (tiles, masks, photographs)}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     options = arguments.parse_args()

@@ -8,8 +8,11 @@ from PIL import Image, ImageDraw, ImageFilter
 FINE = 6  # drawn this many times larger, then averaged down
 
 
-def render(ground, rng, width, angle):
-    """A JPEG of `ground` with one wavy crack of even width, and the crack's length."""
+def render(ground, rng, width, angle, gap=None):
+    """A JPEG of `ground` with one wavy crack of even width, and the crack's length.
+
+    With `gap`, a second one runs beside it, beyond that many pixels of concrete.
+    """
     side = ground.shape[0]
     along = np.arange(-1, 1, 1 / side) * rng.uniform(0.3, 0.42) * side
     periods = rng.uniform(0.8, 1.25, 3) * np.array([260, 95, 36]) * (1 + width / 25)
@@ -23,7 +26,9 @@ def render(ground, rng, width, angle):
     # Pillow's polygons include their edge, which adds up to one fine pixel.
     outline -= np.r_[1j * heading, -1j * heading[::-1]] * 0.4 / FINE
     fine = Image.new("L", (side * FINE, side * FINE))
-    ImageDraw.Draw(fine).polygon((outline * FINE).view(float).tolist(), 255)
+    for aside in (0,) if gap is None else (0, width + gap):
+        moved = outline + 1j * aside * np.exp(-1j * np.radians(angle))
+        ImageDraw.Draw(fine).polygon((moved * FINE).view(float).tolist(), 255)
     blurred = fine.reduce(FINE // 2).filter(ImageFilter.GaussianBlur(2 * rng.uniform(0.2, 0.9)))
     cover = np.asarray(blurred.reduce(2))[..., None] / 255
     pixels = ground * (1 - cover * rng.uniform(0.55, 0.9)) + rng.normal(0, 2, ground.shape)

@@ -7,13 +7,16 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from benchmarks.references import readings
 from benchmarks.rendered import is_within, render
 from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.imaging.reading import read_image
 from orangecontrib.cracks.networks.jobs import Source
 from orangecontrib.cracks.progress import silent
 from orangecontrib.cracks.survey.findings import findings_in, mask_in
 from orangecontrib.cracks.survey.jobs import FindingsJob, grey_of
 from orangecontrib.cracks.survey.measuring import followed, measure
+from orangecontrib.cracks.survey.pairs import part_pairs
 from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.skeleton import centre_lines
 
@@ -77,6 +80,80 @@ def test_the_width_is_the_pictures_and_not_the_masks():
     grey, mask = drawn((50, 100, 550, 400), width=3)
     (crack,) = cracks_in(grey, ndimage.binary_dilation(mask, iterations=3))
     assert crack.mean_width == pytest.approx(3, abs=0.4)
+
+
+@pytest.mark.parametrize("width", [0.4, 0.7, 1.0])
+def test_a_blurred_hairline_is_not_read_as_a_wider_pale_crack(width):
+    grey = drawn((50, 100, 550, 400), width=2)[0]
+    grey = (180 - (180.0 - grey) * width / 2 * 0.85 * 180 / 130).round().astype(np.uint8)
+    (crack,) = cracks_in(grey, grey < 172)
+    assert crack.max_width == pytest.approx(width, abs=0.2)
+
+
+def test_a_pale_crack_is_as_wide_as_it_looks():
+    grey, mask = drawn((50, 100, 550, 400), width=6)
+    (crack,) = cracks_in(120 + grey // 3, mask)
+    assert crack.max_width == pytest.approx(6, abs=0.6)
+
+
+@pytest.mark.parametrize("hole", [12, 24, 40])
+def test_a_blowhole_is_no_width_but_a_wide_stretch_is(hole):
+    grey, mask = drawn((50, 300, 550, 300), width=3)
+    inside = np.hypot(*(np.indices(grey.shape) - 300)) < hole / 2
+    (crack,) = cracks_in(np.where(inside, 50, grey).astype(np.uint8), mask | inside)
+    assert crack.max_width == pytest.approx(3, abs=0.4) and crack.width_range[1] < 4.5
+    wide, more = drawn((300 - 2 * hole, 300, 300 + 2 * hole, 300), width=hole)
+    (crack,) = cracks_in(np.minimum(grey, wide), mask | more)
+    assert crack.max_width == pytest.approx(hole, rel=0.1)
+    assert abs(crack.widest_point[0] - 300) < 2 * hole
+
+
+def test_the_edge_of_a_shadow_has_no_width():
+    grey, mask = drawn((50, 300, 550, 300), width=8)
+    grey[300:] = 50
+    (crack,) = cracks_in(grey, mask)
+    assert crack.width_range == (0, np.inf)
+
+
+@pytest.mark.parametrize(("width", "gap"), [(3, 5), (4, 5), (5, 6), (5, 12), (9, 6)])
+def test_two_cracks_side_by_side(width, gap):
+    content, length = render(sound(gap, 448), np.random.default_rng(width), width, 20 * gap, gap)
+    cracks = found_in(content)[0].cracks
+    assert sum(crack.length for crack in cracks) == pytest.approx(2 * length, rel=0.06)
+    assert [c.max_width for c in cracks] == pytest.approx([width] * len(cracks), abs=0.5)
+
+
+def test_rubble_does_not_part_a_wide_crack():
+    grey, mask = drawn((50, 300, 550, 300), width=24)
+    for left in range(70, 520, 45):
+        grey[296:304, left : left + 18] = 180
+    parted = mask.copy()
+    part_pairs(grey, parted)
+    assert (parted == mask).all()
+    assert cracks_in(grey, mask)[0].mean_width == pytest.approx(24, rel=0.1)
+
+
+@needs_data
+def test_widths_of_real_cracks():
+    true, ours, low, high = readings(DATA / "checking" / "widths.csv", choosing=True).T
+    assert np.abs(ours - true).mean() < 0.25 and np.mean((low <= true) & (true <= high)) > 0.9
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "width"), [("pair-3px-8-apart.jpg", 3), ("pair-read-as-one.png", 5)]
+)
+def test_pairs_on_real_concrete(name, width):
+    cracks = found_in((DATA / "cases" / "widths" / name).read_bytes())[0].cracks
+    assert {round(crack.max_width) for crack in cracks} == {width}
+
+
+@needs_data
+def test_a_real_cracks_range_holds_when_it_is_mirrored_or_turned():
+    image = read_image(DATA / "deepcrack" / "images" / "11134.jpg")
+    found = (found_in(copy)[0].cracks for copy in (image, image[:, ::-1], np.rot90(image)))
+    low, high = np.transpose([max(c.width_range for c in cracks) for cracks in found])
+    assert 3 < low.max() < high.min() < 7
 
 
 @settings(max_examples=25)

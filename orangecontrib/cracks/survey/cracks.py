@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-# A place on a crack: the length that it stands for, the width there, and how wide it looks.
-STATION = np.dtype([(name, "f4") for name in ("x", "y", "step", "width", "apparent", "line")])
-LEAST_ERROR, ERROR_SHARE = 0.4, 0.1
+# A place on a crack: the length that it stands for, and the width there with its range.
+STATION = np.dtype([(name, "f4") for name in ("x", "y", "step", "width", "low", "high", "line")])
 LONGEST_STEP = 12
 
 
@@ -71,10 +70,8 @@ class Crack:
 
     @property
     def width_range(self) -> tuple[float, float]:
-        """Where the true greatest width lies. A crack is never much wider than it looks."""
-        width = self.max_width
-        error = max(LEAST_ERROR, ERROR_SHARE * width, float(self._widest["apparent"]) - width)
-        return max(width - error, 0), width + error
+        """Where the true greatest width lies; up to infinity if nothing could be seen."""
+        return float(self.stations["low"].max()), float(self.stations["high"].max())
 
     @property
     def centre(self) -> tuple[float, float]:

@@ -16,13 +16,14 @@ from .cracks import Crack
 from .findings import SHORTEST, Findings, keep_nearest, packed
 from .joints import without_joints
 from .measuring import followed, measure
+from .pairs import part_pairs
 from .quality import Quality
 from .warmth import Warmth
 
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 2  # raise it when outlining or measuring changes
+VERSION = 3  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
@@ -63,6 +64,7 @@ class FindingsJob:
 
         self._finder = self._finder or MaskFinder(part(progress, 0, 0))
         mask = self._finder(image, warmth.warm, part(progress, 0, 0.5))
+        part_pairs(grey, mask)
         thinned = centre_lines(mask, part(progress, 0.5, 0.7))
         candidates = list(filter(None, (without_joints(lines, warmth) for lines in thinned)))
         candidates.sort(key=lambda lines: -sum(map(len, lines)))

@@ -5,24 +5,20 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from .cracks import STATION, Crack
-from .profiles import ACROSS, Dips, blur_and_depth, brightness, darkness, normals_of
+from .profiles import ACROSS, SPACING, Dips, brightness, normals_of, smooth
+from .widths import STRETCHES, dips_along, holes_in, sustained, widths_along
 
-SPACING = 1.5  # pixels between profiles
 PROFILES_A_STATION = 3
-FAINTEST = 0.03
 WIDEST_TRACED = 40
+LEAST_SEEN = 0.25  # of a crack's length
 LONGEST_STRAY, ABRUPT = 60, 5  # pixels; profiles
-
-
-def _smooth(values: np.ndarray, pixels: float) -> np.ndarray:
-    return ndimage.gaussian_filter1d(values, pixels / SPACING, 0, mode="nearest")
 
 
 def _smooth_line(points: np.ndarray, pixels: float) -> np.ndarray:
     """Its ends stay where they are."""
     pad = int(4 * pixels / SPACING) + 1
     longer = np.pad(points, ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
-    return _smooth(longer, pixels)[pad:-pad]
+    return smooth(longer, pixels)[pad:-pad]
 
 
 def _along(points: np.ndarray) -> np.ndarray:
@@ -36,18 +32,12 @@ def evenly(line: np.ndarray, spacing: float = SPACING) -> np.ndarray:
     return np.column_stack([np.interp(places, along, column) for column in line.T])
 
 
-def _dips(grey: np.ndarray, points: np.ndarray, half: np.ndarray, pixels: float) -> Dips:
-    reach, normals = 1.8 * half + 5, normals_of(points, 2 + np.median(half) / 3)
-    light = brightness(grey, points, normals, ACROSS * reach[:, None])
-    return Dips.of(darkness(_smooth(light, pixels)), reach, half)
-
-
 def _centred(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarray:
     size = float(np.median(half))
-    dips = _dips(grey, points, half, 1.2)
+    dips = Dips.along(grey, points, half, 1.2)
     shift = np.clip(ndimage.median_filter(dips.centre, 3), -half, half)
     # Rubble pulls the darkest place from side to side, which is no part of a crack's length.
-    shift = _smooth(shift, np.percentile(half, 80) * 0.6)
+    shift = smooth(shift, np.percentile(half, 80) * 0.6)
     moved = points + normals_of(points, 2 + size / 3) * shift[:, None]
     return _smooth_line(moved, 1.3 + size / 8)
 
@@ -92,15 +82,15 @@ def _stray_end(ink: np.ndarray) -> int:
 
 def _course(grey: np.ndarray, line: np.ndarray, is_branch: bool) -> tuple[np.ndarray, np.ndarray]:
     line = evenly(line)
-    half = _smooth(line[:, 2], 5)
-    ink = _smooth(_ink(grey, line[:, :2], normals_of(line[:, :2], 3), np.median(half)), 1.2)
+    half = smooth(line[:, 2], 5)
+    ink = smooth(_ink(grey, line[:, :2], normals_of(line[:, :2], 3), np.median(half)), 1.2)
     # A skeleton also swerves into a corner at each end.
     first, last = (
         min(_stray_end(ink[::way]) or int(half[::way][-12:].max() / SPACING), (len(line) - 4) // 3)
         for way in (-1, 1)
     )
     kept = slice(0 if is_branch else first, len(line) - last)
-    half = _smooth(line[kept, 2], 5)
+    half = smooth(line[kept, 2], 5)
     points = _smooth_line(line[kept, :2], 1.5 + np.median(half) / 4)
     points = _centred(grey, _centred(grey, points, half), half)
     start = points[0] if is_branch else _tip(grey, points[::-1], half[0])
@@ -109,59 +99,60 @@ def _course(grey: np.ndarray, line: np.ndarray, is_branch: bool) -> tuple[np.nda
     return line[:, :2], line[:, 2]
 
 
-def _widths(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, Dips]:
-    dips = _dips(grey, points, half, 3)
-    low, middle, high = np.percentile(dips.apparent, (20, 50, 80))
-    typical, reach = (dips.apparent >= low) & (dips.apparent <= high), 1.3 * middle + 3
-    normals = normals_of(points, 2)
-    centres = points + normals * dips.centre[:, None]
-    light = brightness(grey, centres[typical], normals[typical], ACROSS * reach).mean(0)
-    blur, depth = blur_and_depth(darkness(light[None])[0], reach, max(middle, 1))
-    # Blur widens a thin crack and pales it, but the light that it takes stays the same.
-    thin = np.minimum(dips.area / np.maximum(depth, dips.peak), dips.apparent)
-    wide = np.clip(dips.apparent / blur - 4, 0, 1)
-    return thin + (dips.apparent - thin) * wide, dips
-
-
 def _stations(
-    grey: np.ndarray, points: np.ndarray, half: np.ndarray, unclear: np.ndarray
+    points: np.ndarray, widths: np.ndarray, clear: np.ndarray, usual: np.ndarray
 ) -> np.ndarray:
-    widths, dips = _widths(grey, points, half)
-    clear = ~unclear & (dips.peak > FAINTEST)
-    clear = clear if clear.any() else dips.peak > FAINTEST
     starts = np.arange(0, len(points), PROFILES_A_STATION)
     stations = np.zeros(len(starts), STATION)
     middles = np.minimum(starts + 1, len(points) - 1)
     stations["x"], stations["y"] = points[middles].T
     stations["step"] = np.add.reduceat(np.gradient(_along(points)), starts)
     stations["step"] *= (len(points) - 1) / len(points)
-    stations["apparent"] = np.inf  # unless something can be seen there
-    if clear.any():
-        # A pit or a stone at the edge is not the crack's width.
-        span = int((24 + 3 * np.median(widths)) / SPACING) | 1
-        for name, values in (("width", widths), ("apparent", dips.apparent)):
-            steady = ndimage.median_filter(values[clear], min(span, clear.sum()), mode="mirror")
+    for name, values, typical in zip(STRETCHES, widths, usual, strict=True):
+        stations[name] = 0.99 * typical  # a line with no clear place is never the widest
+        if clear.any():
+            steady = sustained(values[clear], typical, STRETCHES[name])
             stations[name] = np.interp(middles, np.flatnonzero(clear), steady)
+    stations["low"] = np.minimum(stations["low"], stations["width"])
+    stations["high"] = np.maximum(stations["high"], stations["width"])
     return stations
+
+
+def _unclear(
+    points: np.ndarray, half: np.ndarray, forks: np.ndarray, mask: np.ndarray | None
+) -> np.ndarray:
+    along = _along(points)
+    unclear = np.minimum(along, along[-1] - along) < half + 2
+    if len(forks):
+        distance, nearest = KDTree(forks[:, :2]).query(points)
+        unclear |= distance < 2 * forks[nearest, 2] + 3
+    if mask is not None:
+        unclear |= ~ndimage.map_coordinates(mask, points.T[::-1], order=0, mode="nearest")
+    return unclear
 
 
 def measure(
     grey: np.ndarray, lines: list[np.ndarray], mask: np.ndarray | None, score: float
 ) -> Crack:
-    """`lines` are as `centre_lines` gives them. No width is taken at forks, ends or gaps."""
+    """`lines` are as `centre_lines` gives them. Widths pass over forks, holes, ends or gaps."""
     forks = np.array([line[0] for line in lines[1:]]).reshape(-1, 3)
-    parts = []
+    courses, widths, seen, clear = [], [], [], []
     for number, line in enumerate(lines):
         points, half = _course(grey, line, is_branch=number > 0)
-        along = _along(points)
-        unclear = np.minimum(along, along[-1] - along) < half + 2
-        if len(forks):
-            distance, nearest = KDTree(forks[:, :2]).query(points)
-            unclear |= distance < 3 * forks[nearest, 2] + 3
-        if mask is not None:
-            unclear |= ~ndimage.map_coordinates(mask, points.T[::-1], order=0, mode="nearest")
-        parts.append(_stations(grey, points, half, unclear))
-        parts[-1]["line"] = number
+        dips = dips_along(grey, points, half)
+        courses.append(points)
+        widths.append(widths_along(dips))
+        seen.append(dips.seen)
+        clear.append(dips.seen & ~holes_in(widths[-1][0]) & ~_unclear(points, half, forks, mask))
+    if np.concatenate(seen).mean() < LEAST_SEEN:  # it may be one edge of something far wider
+        clear = [np.zeros_like(places) for places in seen]
+    elif not any(map(np.any, clear)):
+        clear = seen
+    known = np.hstack(widths)[:, np.concatenate(clear)]
+    usual = np.median(known, 1) if known.size else np.array([0, 0, np.inf])
+    parts = [_stations(*part, usual) for part in zip(courses, widths, clear, strict=True)]
+    for number, part in enumerate(parts):
+        part["line"] = number
     return Crack(np.concatenate(parts), score)
 
 
@@ -182,5 +173,7 @@ def followed(grey: np.ndarray, clicks: np.ndarray) -> np.ndarray:
     points = _smooth_line(evenly(np.vstack(pieces)), 2)
     half = np.full(len(points), 2.0)
     for _ in range(5):  # a profile that is too short sees only part of a wide crack
-        half = np.full(len(points), np.median(_dips(grey, points, half * 1.5, 3).apparent) / 2 + 1)
+        half = np.full(
+            len(points), np.median(Dips.along(grey, points, half * 1.5, 3).apparent) / 2 + 1
+        )
     return np.column_stack([points, np.minimum(half, WIDEST_TRACED)])
