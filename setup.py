@@ -54,6 +54,7 @@ setup(
         "jinja2",
         "matplotlib",
         "numpy",
+        "openpyxl",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",
         "pillow>=11.3",  # reads AVIF

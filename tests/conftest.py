@@ -1,6 +1,7 @@
 import os
 import tempfile
 
+import pytest
 from hypothesis import settings
 
 from orangecontrib.cracks.files import data_folder
@@ -17,3 +18,11 @@ if hasattr(os, "geteuid") and os.geteuid() == 0:
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _own_journals(monkeypatch, tmp_path):
+    """The user's unsaved reviews lie beside the weights, and are none of the tests' business."""
+    from orangecontrib.cracks.widgets.common import journal
+
+    monkeypatch.setattr(journal, "journal_folder", lambda: tmp_path / "unsaved-reviews")

@@ -5,11 +5,13 @@ import functools
 import os
 import tempfile
 from dataclasses import replace
+from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 from orangecontrib.cracks.cli import main
 from orangecontrib.cracks.detection.recipes import DEFAULT
@@ -42,6 +44,26 @@ def run(*words):
 
 def rows(path):
     return list(csv.DictReader(path.read_text("utf-8", "surrogateescape").splitlines(True)))
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.text, self.links = "", []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def handle_starttag(self, _tag, attributes):
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+
+def camera(**tags):
+    exif = Image.Exif()
+    for name, value in tags.items():
+        (exif if name in ("Make", "Software") else exif.get_ifd(IFD.Exif))[Base[name]] = value
+    return exif
 
 
 def save(path, pixels, **options):

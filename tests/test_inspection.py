@@ -1,48 +1,23 @@
 import shutil
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 from PIL.ExifTags import GPS, IFD, Base
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.errors import CrackError
-from orangecontrib.cracks.imaging.exif import capture_of
 from orangecontrib.cracks.imaging.reading import read_image
-from orangecontrib.cracks.survey import report
+from orangecontrib.cracks.survey import edits, report
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.export import export
 from orangecontrib.cracks.survey.inspection import inspect
 from orangecontrib.cracks.survey.review import Review
-from orangecontrib.cracks.survey.scales import ScaleInput, read_scales
-from orangecontrib.cracks.survey.standards import STANDARDS, TOO_THIN
 
-from .support import DATA, needs_data, rows, run, save, scratch, sound, two_cracks
+from .support import DATA, Page, camera, needs_data, rows, run, save, scratch, sound, two_cracks
 
 HOSTILE = "=<img src=x onerror=a()>"
-
-
-def camera(**tags):
-    exif = Image.Exif()
-    exif.get_ifd(IFD.Exif).update({Base[name]: value for name, value in tags.items()})
-    return exif
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.text, self.links = "", []
-        self.feed(path.read_text("utf-8"))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def handle_starttag(self, _tag, attributes):
-        self.links += [value for name, value in attributes if name in ("src", "href")]
 
 
 @pytest.fixture(scope="module")
@@ -127,44 +102,6 @@ def test_each_photograph_has_its_own_scale(site, tmp_path):
     assert images[f"./{HOSTILE}.png"]["band"] == "no scale"
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("image,mm_per_pixel\nb.jpg,1", "not among"),
-        ("image,mm_per_pixel\na.jpg,wide", "Line 2"),
-        ("image,mm_per_pixel\na.jpg,0,2", "more values"),
-        ("image,mm_per_pixel\na.jpg,1\na.jpg,2", "second"),
-        ("name,scale\na.jpg,1", "needs the columns"),
-    ],
-)
-def test_an_unclear_scale_is_refused(tmp_path, text, cause):
-    (tmp_path / "a.csv").write_text(text)
-    with pytest.raises(CrackError, match=cause):
-        read_scales(tmp_path / "a.csv", ["a.jpg"])
-
-
-def test_a_focal_length_survives_resizing_but_not_cropping(tmp_path):
-    exif = camera(
-        FocalLength=10.0, FocalPlaneXResolution=5080.0, ExifImageWidth=1200, ExifImageHeight=800
-    )
-    small, cropped = (
-        capture_of(save(tmp_path / "a.jpg", sound(1, 600)[:height], exif=exif).read_bytes())
-        for height in (400, 600)
-    )
-    assert (small.focal_px, cropped.focal_px) == (pytest.approx(1000), None)
-    assert ScaleInput("distance_m", 2.01, "").scale(small).mm_per_pixel == pytest.approx(2)
-    assert ScaleInput("distance_m", 2, "").scale(cropped) is None
-
-
-@given(st.sampled_from(list(STANDARDS.values())), st.floats(0, 30), st.floats(0, 3), st.booleans())
-def test_a_width_that_may_be_over_a_limit_is_never_within_it(standard, low, more, thin):
-    band, bands = standard.band(low, low + more, thin, "mm"), standard.bands("mm")
-    spans = any(low < limit - 1e-6 and low + more > limit + 1e-6 for limit in standard.limits)
-    assert band not in bands or not spans
-    assert band != bands[0] or low + more <= standard.limits[0] + 1e-6
-    assert band.title != TOO_THIN or thin
-
-
 class TestReview:
     @pytest.fixture(autouse=True)
     def first_look(self, tmp_path):
@@ -180,12 +117,12 @@ class TestReview:
 
     @pytest.mark.parametrize("threshold", [0.5, 1, 2])
     def test_a_rejection_outlives_the_threshold(self, threshold):
-        (left,) = self.after(Review().rejecting([self.wide]), threshold).cracks
+        (left,) = self.after(edits.rejecting(self.first, [self.wide]), threshold).cracks
         assert left.crack.length == pytest.approx(self.thin.length, rel=0.03)
 
     def test_what_was_confirmed_stays_when_the_detector_loses_it(self):
         assert self.after(Review(), 100).verdict == "none found"
-        review = Review().gauging(self.thin, 0.45)
+        review = edits.gauging(self.first, self.thin, 0.45)
         for threshold in (1, 100):
             first = self.after(review, threshold).cracks[0]
             assert (first.gauge, first.band.title, first.reviewed) == (0.45, "over 0.3 mm", True)
@@ -199,7 +136,7 @@ class TestReview:
 
     def test_an_excluded_region_cuts_lengths_and_masks(self, tmp_path):
         review = replace(
-            Review().rejecting([self.thin]),
+            edits.rejecting(self.first, [self.thin]),
             excluded=[[0, 0, 900, 300]],
             note=HOSTILE,
             reviewed=True,

@@ -1,11 +1,15 @@
 """Every command's arguments. It imports nothing heavy, so that --help is quick."""
 
 import argparse
+import math
+import re
 from pathlib import Path
 
+from ..survey.scales import LARGEST, SMALLEST
 from ..survey.standards import STANDARDS, USUAL_STANDARD
 
 Parser = argparse.ArgumentParser
+MOST_COUNTED, LAST_SEED = 1_000_000, 2**63 - 1
 
 
 def _folder_of_images(parser: Parser, labelled: bool = True) -> None:
@@ -57,9 +61,9 @@ def _inspect(parser: Parser) -> None:
     )
     parser.add_argument(
         "--scales",
-        metavar="CSV",
+        metavar="FILE",
         type=Path,
-        help="single photographs' scales: columns image, and mm_per_pixel or distance_m",
+        help="scales as CSV or xlsx: columns image, and mm_per_pixel or distance_m",
     )
     limits = parser.add_mutually_exclusive_group()
     limits.add_argument(
@@ -100,7 +104,7 @@ def _evaluate(parser: Parser) -> None:
     )
     parser.add_argument("--balanced", action="store_true", help="test on as many cracked as sound")
     parser.add_argument("--epochs", metavar="N", type=_positive)
-    parser.add_argument("--seed", metavar="N", type=_count, default=0, help="of the first run")
+    parser.add_argument("--seed", metavar="N", type=_seed, default=0, help="of the first run")
     parser.add_argument("--keep-best", action="store_true", help="write best.fcdd, by calibration")
 
 
@@ -130,8 +134,8 @@ def argument_parser() -> Parser:
         metavar="NAME",
         help="builtin, general, vgg16, alexnet, resnet18, resnet34, or TIMM_NAME:LAYER",
     )
-    train.add_argument("--epochs", metavar="N", type=int)
-    train.add_argument("--seed", metavar="N", type=int, default=0)
+    train.add_argument("--epochs", metavar="N", type=_positive)
+    train.add_argument("--seed", metavar="N", type=_seed, default=0)
 
     calibrate = command("calibrate", "detection", "Set a detector's threshold on labelled images.")
     calibrate.add_argument("model", metavar="MODEL", type=Path, help="a file, or 'builtin'")
@@ -170,7 +174,7 @@ def argument_parser() -> Parser:
     cluster.add_argument(
         "--balanced", metavar="N", type=_positive, help="use at most N images, half of them cracked"
     )
-    cluster.add_argument("--seed", metavar="N", type=int, default=0, help="for --balanced")
+    cluster.add_argument("--seed", metavar="N", type=_seed, default=0, help="for --balanced")
 
     weights = command("weights", "weights", "Download pretrained weights for use offline.")
     weights.add_argument("action", choices=("fetch",))
@@ -181,25 +185,37 @@ def argument_parser() -> Parser:
     return parser
 
 
+def _number(text: str, least: float, most: float) -> float:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not least <= value <= most:
+        raise argparse.ArgumentTypeError(f"must be a number from {least:g} to {most:g}")
+    return value
+
+
+def _whole(text: str, least: int, most: int = MOST_COUNTED) -> int:
+    if not (re.fullmatch(r"\d{1,20}", text.strip()) and least <= int(text) <= most):
+        raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
+    return int(text)
+
+
 def _percent(text: str) -> float:
-    if not 0 <= float(text) <= 100:
-        raise argparse.ArgumentTypeError("must be from 0 to 100")
-    return float(text) / 100
+    return _number(text, 0, 100) / 100
 
 
 def _size(text: str) -> float:
-    if not 0 < float(text) < float("inf"):
-        raise argparse.ArgumentTypeError("must be above zero")
-    return float(text)
+    return _number(text, SMALLEST, LARGEST)
 
 
 def _count(text: str) -> int:
-    if int(text) < 0:
-        raise argparse.ArgumentTypeError("must not be negative")
-    return int(text)
+    return _whole(text, 0)
 
 
 def _positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+    return _whole(text, 1)
+
+
+def _seed(text: str) -> int:
+    return _whole(text, 0, LAST_SEED)

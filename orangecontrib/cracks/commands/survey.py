@@ -10,19 +10,26 @@ from ..survey.assessment import VERDICTS, Criteria
 from ..survey.export import export
 from ..survey.inspection import Inspection, photographs_in
 from ..survey.report import Heading
-from ..survey.scales import KINDS, ScaleInput, read_scales
+from ..survey.scales import KINDS, ScaleInput
+from ..survey.scales_file import read_scales
 from ..survey.standards import STANDARDS, own_standard
 from . import console, inputs, outputs
 
 SHEETS = ("cracks.csv", "images.csv", "skipped.csv")
+LISTED = 10
 
 
 def print_summary(inspection: Inspection) -> None:
     photos = inspection.assessed.values()
     counts = Counter(photo.verdict for photo in photos)
     print("Photographs:", ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS) + ".")
-    if unscaled := sum(photo.scale is None for photo in photos):
-        print(f"{unscaled} have no scale, so their sizes are in pixels only.")
+    if scaled := Counter(
+        p.photograph.scale.source for p in photos if p.scale and p.photograph.scale
+    ):
+        sources = ", ".join(f"{count} ({source})" for source, count in scaled.items())
+        print(f"Scales applied: {sources}.")
+    for why, count in Counter(p.no_scale for p in photos if not p.scale).most_common(LISTED):
+        print(f"No scale for {count}, so sizes are in pixels only: {why or 'none was given'}.")
 
 
 def inspect(options: Namespace) -> int:

@@ -1,7 +1,6 @@
 """When and where a photograph was taken, and through what lens."""
 
 import io
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,10 +9,8 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
+from .lenses import NO_FOCAL_LENGTH, focal_length
 from .reading import FORMATS
-
-FILM_DIAGONAL_MM = math.hypot(36, 24)
-MM_A_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 
 
 @dataclass(frozen=True)
@@ -25,6 +22,7 @@ class Capture:
     longitude: float | None = None
     focal_mm: float | None = None
     focal_px: float | None = None
+    doubt: str | None = NO_FOCAL_LENGTH  # why there is no `focal_px`
 
 
 def _or_none(read: Callable[[], Any]) -> Any:
@@ -38,19 +36,6 @@ def _or_none(read: Callable[[], Any]) -> Any:
 def _degrees(gps: Mapping[int, Any], tag: int, side: int) -> float:
     degrees, minutes, seconds = map(float, gps[tag])
     return (degrees + minutes / 60 + seconds / 3600) * (-1 if gps[side][0] in "SW" else 1)
-
-
-def _focal_px(tags: Mapping[int, Any], width: int, height: int) -> float:
-    """Holds for a resized copy too, but not for a crop, which is noticed by its shape."""
-    long, short = max(width, height), min(width, height)
-    taken = sorted(tags.get(t, 0) for t in (Base.ExifImageWidth, Base.ExifImageHeight))
-    if all(taken) and abs(taken[1] / taken[0] * short / long - 1) > 0.02:
-        raise ValueError("cropped")
-    if film := tags.get(Base.FocalLengthIn35mmFilm):
-        return float(film) * math.hypot(width, height) / FILM_DIAGONAL_MM
-    unit = MM_A_UNIT[tags.get(Base.FocalPlaneResolutionUnit, 2)]
-    density = float(tags[Base.FocalPlaneXResolution]) / unit
-    return float(tags[Base.FocalLength]) * density * long / taken[1]
 
 
 def capture_of(content: bytes) -> Capture:
@@ -67,5 +52,5 @@ def capture_of(content: bytes) -> Capture:
         _or_none(lambda: _degrees(gps, GPS.GPSLatitude, GPS.GPSLatitudeRef)),
         _or_none(lambda: _degrees(gps, GPS.GPSLongitude, GPS.GPSLongitudeRef)),
         _or_none(lambda: float(tags[Base.FocalLength])),
-        _or_none(lambda: _focal_px(tags, *size)),
+        *(_or_none(lambda: focal_length({**exif, **tags}, *size)) or ()),
     )

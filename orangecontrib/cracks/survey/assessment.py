@@ -1,24 +1,19 @@
-"""Findings, scale, limits and review together: what is said of each photograph and crack."""
+"""Findings, scale, limits and review together: what is said of each photograph."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .cracks import Crack
 from .findings import Findings
+from .gauges import readings_on
+from .grading import AUTOMATIC, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
 from .review import Review
 from .scales import Scale, ScaleInput
-from .standards import (
-    NO_SCALE,
-    NO_SCALE_COLOUR,
-    STANDARDS,
-    USUAL_STANDARD,
-    Band,
-    Standard,
-    length_text,
-)
+from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text
 
 CRACKED, NONE_FOUND, CANNOT_ASSESS = VERDICTS = ("cracked", "none found", "cannot assess")
-THIN = 2  # pixels; below it a width rests more on what is usual than on what is seen
+WHOLLY = 0.98  # a drag over a whole photograph leaves a rim
 
 
 @dataclass(frozen=True)
@@ -38,24 +33,15 @@ class Photograph:
 
 
 @dataclass(frozen=True, eq=False)
-class Graded:
-    crack: Crack
-    band: Band
-    gauge: float | None  # millimetres; it overrules the measured width
-    reviewed: bool
-
-    @property
-    def status(self) -> str:
-        return "reviewed" if self.reviewed else "automatic"
-
-
-@dataclass(frozen=True, eq=False)
 class Assessment:
     photograph: Photograph
     hash: str
     findings: Findings
     review: Review
+    drawn: Sequence[Crack]  # the cracks of `review.lost`, measured
     scale: Scale | None
+    no_scale: str | None  # why the scale that was given does not apply
+    status: str
     cracks: list[Graded]  # the worst first
     verdict: str
     remark: str
@@ -65,15 +51,21 @@ class Assessment:
             return f"{pixels:.0f} px" if pixels >= 10 else f"{pixels:.1f} px"
         return length_text(pixels * self.scale.mm_per_pixel, unit, digits)
 
-    def width_text(self, graded: Graded, unit: str) -> str:
-        if graded.gauge is not None:
-            return f"{length_text(graded.gauge, unit, 3)} (gauge)"
-        high = graded.crack.width_range[1]
+    def _measured_text(self, crack: Crack, unit: str) -> str:
+        high = crack.width_range[1]
         if high == math.inf:
             return "not measurable"
-        if graded.crack.max_width < THIN:
+        if crack.max_width < THIN:
             return f"under {self.length_text(high, unit)}"
-        return self.length_text(graded.crack.max_width, unit)
+        return self.length_text(crack.max_width, unit)
+
+    def width_text(self, graded: Graded, unit: str) -> str:
+        if graded.gauge is None:
+            return self._measured_text(graded.crack, unit)
+        read = length_text(graded.gauge, unit, 3)
+        if graded.unread is None or graded.high == graded.gauge:
+            return f"{read} (gauge)"
+        return f"{self._measured_text(graded.unread, unit)}; in part {read} (gauge)"
 
     def size_texts(self, graded: Graded, unit: str) -> tuple[str, str, str]:
         """A crack's greatest width, length and direction."""
@@ -85,29 +77,23 @@ class Assessment:
         return self.verdict != CANNOT_ASSESS
 
     @property
-    def area(self) -> int:
-        return math.prod(self.findings.shape)
+    def area(self) -> float:
+        """The pixels that were inspected."""
+        shape = self.findings.shape
+        return math.prod(shape) * (1 - self.review.share_excluded(shape))
+
+    @property
+    def widest(self) -> Graded | None:
+        """Of those that have a width. Millimetres decide, if the widest in pixels has them."""
+        known = [g for g in self.cracks if g.width or g.crack.width_range[1] < math.inf]
+        in_pixels = max(known, key=lambda graded: graded.crack.max_width, default=None)
+        if in_pixels is None or in_pixels.width is None:
+            return in_pixels
+        return max(known, key=lambda graded: graded.width or 0)
 
     @property
     def urgency(self) -> tuple[float, ...]:
-        if not self.cracks:
-            return (-1, self.verdict == CANNOT_ASSESS)
-        return _urgency(self.cracks[0], self.scale)
-
-
-def _urgency(graded: Graded, scale: Scale | None) -> tuple[float, ...]:
-    pixels = graded.crack.max_width
-    return graded.band.rank, graded.gauge or pixels * (scale.mm_per_pixel if scale else 0), pixels
-
-
-def _graded(crack: Crack, review: Review, scale: Scale | None, criteria: Criteria) -> Graded:
-    gauge, band = review.gauge_of(crack), Band(NO_SCALE, NO_SCALE_COLOUR, 0.25)
-    if gauge is not None:
-        band = criteria.standard.band(gauge, gauge, False, criteria.unit)
-    elif scale:
-        low, high = scale.span(*crack.width_range)
-        band = criteria.standard.band(low, high, crack.max_width < THIN, criteria.unit)
-    return Graded(crack, band, gauge, not crack.is_found or review.vouches_for(crack))
+        return self.cracks[0].urgency if self.cracks else (-1, self.verdict == CANNOT_ASSESS)
 
 
 def _verdict(
@@ -124,13 +110,23 @@ def _verdict(
     if count:
         found = "1 crack" if count == 1 else f"{count} cracks"
         return CRACKED, f"{found}; there may be more, as it is {fault}" if fault else found
+    if (excluded := review.share_excluded(findings.shape)) > WHOLLY:
+        return CANNOT_ASSESS, "all of it is excluded"
     if fault:
         return CANNOT_ASSESS, fault
     if findings.flagged and not findings.cracks and not review.reviewed:
         return CANNOT_ASSESS, "the detector suspects a crack that could not be followed"
     size = length_text(finest, unit) if finest else f"{quality.finest:.2g} px"
-    outside = ", outside the excluded regions" if review.excluded else ""
+    outside = f", outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
     return NONE_FOUND, f"none found wider than {size}{outside}"
+
+
+def _status(review: Review, scale: Scale | None) -> str:
+    if not review.reviewed:
+        return AUTOMATIC
+    now = scale.mm_per_pixel if scale else None
+    same = math.isclose(review.reviewed_at.get("mm_per_pixel", now) or 0, now or 0, rel_tol=1e-3)
+    return REVIEWED if same else SCALE_CHANGED
 
 
 def assess(
@@ -138,15 +134,40 @@ def assess(
     digest: str,
     findings: Findings,
     review: Review,
-    drawn: list[Crack],
+    drawn: Sequence[Crack],
     criteria: Criteria,
 ) -> Assessment:
     """`drawn` are the cracks of `review.lost`, measured."""
     said = review.scale_input or photograph.scale
     scale = said.scale(findings.capture) if said else None
-    cracks = [_graded(c, review, scale, criteria) for c in review.applied(findings.cracks, drawn)]
-    cracks.sort(key=lambda graded: _urgency(graded, scale), reverse=True)
+    no_scale = said.doubt(findings.capture) if said else None
+    status, cracks = _status(review, scale), review.applied(findings.cracks, drawn)
+    accepted = SCALE_CHANGED if status == SCALE_CHANGED else REVIEWED
+    limits = criteria.standard, criteria.unit
+    graded = [
+        grade(crack, readings, scale, *limits, accepted if vouched else AUTOMATIC)
+        for crack, readings, vouched in zip(
+            cracks, readings_on(cracks, review.gauges), review.vouches_for(cracks), strict=True
+        )
+    ]
+    graded.sort(key=lambda each: each.urgency, reverse=True)
     verdict, remark = _verdict(findings, review, len(cracks), scale, criteria)
-    if said and said.kind == "distance_m" and not scale:
-        remark += "; no scale, as it is cropped or has no EXIF focal length"
-    return Assessment(photograph, digest, findings, review, scale, cracks, verdict, remark)
+    if no_scale:
+        remark += f"; no scale, as {no_scale}"
+    if status == SCALE_CHANGED:
+        then = review.reviewed_at["mm_per_pixel"]
+        was = f"{then:.3g} mm a pixel" if then else "none"
+        remark += f"; the scale has changed since the review, when it was {was}"
+    return Assessment(
+        photograph,
+        digest,
+        findings,
+        review,
+        drawn,
+        scale,
+        no_scale,
+        status,
+        graded,
+        verdict,
+        remark,
+    )

@@ -9,12 +9,14 @@ import numpy as np
 # A place on a crack: the length that it stands for, and the width there with its range.
 STATION = np.dtype([(name, "f4") for name in ("x", "y", "step", "width", "low", "high", "line")])
 LONGEST_STEP = 12
+Line = list[list[int]]  # corners, each x and y
 
 
 @dataclass(frozen=True, eq=False)
 class Crack:
     stations: np.ndarray
     score: float  # the detector's; NaN where the user supplied the crack
+    drawn_as: list[Line] | None = None  # the lines in the review, if so
 
     @property
     def is_found(self) -> bool:

@@ -16,10 +16,10 @@ from ..networks.cache import Cache
 from ..networks.jobs import CACHED, Running, Source, compute_each
 from ..progress import Progress, Step, silent
 from .assessment import Assessment, Criteria, Photograph, assess
-from .cracks import STATION, Crack
+from .cracks import STATION, Crack, Line
 from .findings import findings_in
 from .jobs import FindingsJob, TraceJob
-from .review import Line, Review
+from .review import Review
 
 Reviews = Mapping[str, Mapping[str, Any]]
 """From the hash of a photograph's content to its review's literal."""
@@ -40,7 +40,16 @@ def photographs_in(root: Path, names: Sequence[str]) -> list[Photograph]:
 
 
 def _measured(drawn: list[list[Line]], source: Source) -> list[Crack]:
-    return [Crack(source.result(TraceJob(lines), silent).view(STATION), np.nan) for lines in drawn]
+    return [
+        Crack(source.result(TraceJob(lines), silent).view(STATION), np.nan, lines)
+        for lines in drawn
+    ]
+
+
+def drawn_for(lost: list[list[Line]], measured: Sequence[Crack]) -> list[Crack]:
+    """Those of `lost` that have been measured, in its order."""
+    cracks = {repr(crack.drawn_as): crack for crack in measured}
+    return [cracks[repr(lines)] for lines in lost if repr(lines) in cracks]
 
 
 def unchanged_content(photograph: Photograph, digest: str) -> bytes:
@@ -94,9 +103,11 @@ def reassessed(
         if (photograph, criteria, said) == (was.photograph, old.criteria, was.review.literal()):
             continue
         progress(Step(index / len(photographs), "Assessing"))
-        review, drawn = Review(**said), []
-        if lost := review.lost(was.findings.cracks):
+        review, drawn = Review(**said), list(was.drawn)
+        lost = review.lost(was.findings.cracks)
+        if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
             with closing(Cache()) as cache:
-                drawn = _measured(lost, Source(unchanged_content(photograph, was.hash), [cache]))
+                drawn += _measured(new, Source(unchanged_content(photograph, was.hash), [cache]))
+        drawn = drawn_for(lost, drawn)
         assessed[index] = assess(photograph, was.hash, was.findings, review, drawn, criteria)
     return replace(old, criteria=criteria, photographs=photographs, assessed=assessed)

@@ -13,8 +13,10 @@ from ..files import PathLike, replacing
 from ..imaging.reading import decode
 from ..progress import Progress, Step, silent
 from .assessment import CANNOT_ASSESS, NONE_FOUND, Assessment
+from .grading import AUTOMATIC, REVIEWED, SCALE_CHANGED
 from .inspection import Inspection, unchanged_content
 from .pictures import close_up, jpeg_within, overview
+from .standards import Band
 
 PICTURE_BYTES = 16_500_000  # in all; the page spells them a third longer
 MOST_BYTES_EACH, MOST_PICTURED = 330_000, 600
@@ -44,6 +46,11 @@ def _by_element(photos: list[Assessment]) -> dict[str, list[Assessment]]:
     return groups
 
 
+def _is_checked(photo: Assessment) -> bool:
+    """A later threshold or model can add cracks to a reviewed photograph."""
+    return photo.status == REVIEWED and all(graded.reviewed for graded in photo.cracks)
+
+
 def write_report(
     inspection: Inspection, heading: Heading, target: PathLike, progress: Progress = silent
 ) -> None:
@@ -54,13 +61,15 @@ def write_report(
         progress(Step(number / len(pictured), "Drawing the report's pictures"))
         pictures[photo] = _pictures(photo, min(PICTURE_BYTES / len(pictured), MOST_BYTES_EACH))
     parts = {
-        reviewed: _by_element([photo for photo in cracked if photo.review.reviewed == reviewed])
-        for reviewed in (True, False)
+        status: _by_element([photo for photo in cracked if photo.status == status])
+        for status in (REVIEWED, SCALE_CHANGED, AUTOMATIC)
     }
     in_order = (photo for part in parts.values() for group in part.values() for photo in group)
     unassessed = [(p.photograph.name, p.remark) for p in photos if p.verdict == CANNOT_ASSESS]
     unassessed += [(inspection.photographs[s.index].name, s.reason) for s in inspection.skipped]
-    bands = Counter(photo.cracks[0].band for photo in cracked)
+    bands: dict[Band, list[Assessment]] = {}
+    for photo in cracked:
+        bands.setdefault(photo.cracks[0].band, []).append(photo)
     template = jinja2.Template(
         files(__package__).joinpath("report.html").read_text("utf-8"),
         autoescape=True,
@@ -72,6 +81,7 @@ def write_report(
         inspection=inspection,
         unit=inspection.criteria.unit,
         cracked=cracked,
+        checked={photo for photo in photos if _is_checked(photo)},
         parts=parts,
         numbers={photo: number for number, photo in enumerate(in_order, 1)},
         pictures=pictures,

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from .assessment import Assessment, Graded
+from .assessment import Assessment
+from .grading import REVIEWED, Graded
 from .inspection import Inspection
 from .standards import MM_IN
 
@@ -22,16 +23,12 @@ def _real(photo: Assessment, pixels: float | None, unit: str, power: int = 1) ->
     return pixels * (photo.scale.mm_per_pixel / MM_IN[unit]) ** power
 
 
-def _gauge(graded: Graded, unit: str) -> float | None:
-    return None if graded.gauge is None else graded.gauge / MM_IN[unit]
+def _in(unit: str, millimetres: float | None) -> float | None:
+    return None if millimetres is None else millimetres / MM_IN[unit]
 
 
 def _if_measured(graded: Graded, pixels: float) -> float | None:
     return pixels if graded.crack.width_range[1] < float("inf") else None
-
-
-def _widest(photo: Assessment, graded: Graded, unit: str) -> float | None:
-    return _gauge(graded, unit) or _real(photo, _if_measured(graded, graded.crack.max_width), unit)
 
 
 def _yes(holds: bool) -> str:
@@ -48,10 +45,10 @@ def crack_columns(unit: str) -> list[Column]:
         "area_px": lambda p, g: _if_measured(g, g.crack.area),
         f"length_{unit}": lambda p, g: _real(p, g.crack.length, unit),
         f"mean_width_{unit}": lambda p, g: _real(p, _if_measured(g, g.crack.mean_width), unit),
-        f"max_width_{unit}": lambda p, g: _widest(p, g, unit),
-        f"max_width_low_{unit}": lambda p, g: _gauge(g, unit) or _range(p, g, 0, unit),
-        f"max_width_high_{unit}": lambda p, g: _gauge(g, unit) or _range(p, g, 1, unit),
-        f"gauge_{unit}": lambda p, g: _gauge(g, unit),
+        f"max_width_{unit}": lambda p, g: _in(unit, g.width),
+        f"max_width_low_{unit}": lambda p, g: _in(unit, g.low),
+        f"max_width_high_{unit}": lambda p, g: _in(unit, g.high),
+        f"gauge_{unit}": lambda p, g: _in(unit, g.gauge),
         f"area_{unit}2": lambda p, g: _real(p, _if_measured(g, g.crack.area), unit, 2),
         "orientation_deg": lambda p, g: g.crack.orientation,
         "branches": lambda p, g: g.crack.branches,
@@ -69,11 +66,6 @@ def crack_columns(unit: str) -> list[Column]:
     ]
 
 
-def _range(photo: Assessment, graded: Graded, end: int, unit: str) -> float | None:
-    ends = photo.scale.span(*graded.crack.width_range) if photo.scale else None
-    return _if_measured(graded, ends[end] / MM_IN[unit]) if ends else None
-
-
 def image_columns(unit: str) -> list[Column]:
     """Their values take a photograph's assessment. One that could not be assessed has no zeros."""
     density, span = DENSITIES[unit]
@@ -83,21 +75,23 @@ def image_columns(unit: str) -> list[Column]:
 
     def per_area(p: Assessment, factor: float | None) -> float | None:
         total = length(p)
-        return None if total is None or factor is None else total / p.area * factor
+        return None if total is None or factor is None or p.area <= 0 else total / p.area * factor
 
-    def widest(p: Assessment, widths: Iterator[float | None], known: bool = True) -> float | None:
-        none = 0.0 if p.is_assessed and known and not p.cracks else None
-        return max((width for width in widths if width is not None), default=none)
+    def width_px(p: Assessment) -> float | None:
+        if widest := p.widest:
+            return _if_measured(widest, widest.crack.max_width)
+        return None if p.cracks else length(p)
+
+    def width(p: Assessment) -> float | None:
+        return _in(unit, widest.width) if (widest := p.widest) else _real(p, width_px(p), unit)
 
     numbers: dict[str, Callable[[Assessment], float | None]] = {
         "cracks": lambda p: len(p.cracks) if p.is_assessed else None,
         "total_length_px": length,
-        "max_width_px": lambda p: widest(p, (_if_measured(g, g.crack.max_width) for g in p.cracks)),
+        "max_width_px": width_px,
         "density_px_per_mpx": lambda p: per_area(p, 1e6),
         f"total_length_{unit}": lambda p: _real(p, length(p), unit),
-        f"max_width_{unit}": lambda p: widest(
-            p, (_widest(p, g, unit) for g in p.cracks), p.scale is not None
-        ),
+        f"max_width_{unit}": width,
         f"density_{density}": lambda p: per_area(
             p, span / p.scale.mm_per_pixel if p.scale else None
         ),
@@ -112,7 +106,7 @@ def image_columns(unit: str) -> list[Column]:
         Column("time", "time", lambda p: p.findings.capture.time),
         Column("band", "category", lambda p: p.cracks[0].band.title if p.cracks else None),
         Column("scale_source", "text", lambda p: p.scale.source if p.scale else None),
-        Column("reviewed", "category", lambda p: _yes(p.review.reviewed)),
+        Column("reviewed", "category", lambda p: _yes(p.status == REVIEWED)),
         Column("element", "category", lambda p: p.photograph.element or None),
         Column("note", "text", lambda p: p.review.note or None),
     ]

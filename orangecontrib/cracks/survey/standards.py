@@ -1,6 +1,5 @@
 """Limits on crack width, and the band that a width falls in. They are suggestions only."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,6 +7,7 @@ from itertools import pairwise
 from ..errors import CrackError
 
 MM_IN = {"mm": 1.0, "in": 25.4}
+ROUNDING = 1e-9  # millimetres
 NO_SCALE, TOO_THIN = "no scale", "too thin to judge"
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 RISING_COLOURS = ("#009E73", "#F0E442", "#E69F00", "#D55E00")
@@ -30,11 +30,13 @@ class Standard:
     title: str
     limits: tuple[float, ...]  # in millimetres, rising; a width on a limit is within it
     names: tuple[str, ...] = ()  # of the bands
+    under_first: bool = False  # a width on the first limit is already past it
 
     def bands(self, unit: str) -> list[Band]:
         limits = [length_text(limit, unit, 3) for limit in self.limits]
         spans = (f"{low.split()[0]} to {high}" for low, high in pairwise(limits))
-        titles = [f"within {limits[0]}", *spans, f"over {limits[-1]}"]
+        first = "under" if self.under_first else "within"
+        titles = [f"{first} {limits[0]}", *spans, f"over {limits[-1]}"]
         if self.names:
             titles = [f"{name}: {title}" for name, title in zip(self.names, titles, strict=True)]
         colours = (-(-3 * n // len(limits)) for n in range(len(titles)))
@@ -42,9 +44,16 @@ class Standard:
             Band(title, RISING_COLOURS[next(colours)], rank) for rank, title in enumerate(titles)
         ]
 
+    def _passed(self, width: float) -> int:
+        """How many limits a width has passed."""
+        return sum(
+            width > limit + (-ROUNDING if self.under_first and not number else ROUNDING)
+            for number, limit in enumerate(self.limits)
+        )
+
     def band(self, low: float, high: float, thin: bool, unit: str) -> Band:
         """For a width that lies somewhere from `low` to `high` millimetres."""
-        first, last = (bisect_left(self.limits, width - 1e-9) for width in (low, high))
+        first, last = self._passed(low), self._passed(high)
         if first == last:
             return self.bands(unit)[first]
         if thin and not first:
@@ -55,20 +64,26 @@ class Standard:
         return Band(title, UNSURE_COLOUR, last - 0.5)
 
 
+def _inches(*limits: float) -> tuple[float, ...]:
+    return tuple(limit * MM_IN["in"] for limit in limits)
+
+
 _STATES = ("state 1", "state 2", "state 3")
+_CATEGORIES = tuple(f"category {number}" for number in range(6))
 STANDARDS = {
     "en-1992": Standard("EN 1992-1-1, reinforced", (0.3,)),
     "en-1992-x0": Standard("EN 1992-1-1, classes X0 and XC1", (0.4,)),
-    "aashto": Standard("AASHTO elements, reinforced", (0.012 * 25.4, 0.05 * 25.4), _STATES),
+    "en-1992-prestressed": Standard("EN 1992-1-1, bonded tendons", (0.2,)),
+    "aashto": Standard("AASHTO elements, reinforced", _inches(0.012, 0.05), _STATES, True),
     "aashto-prestressed": Standard(
-        "AASHTO elements, prestressed", (0.004 * 25.4, 0.009 * 25.4), _STATES
+        "AASHTO elements, prestressed", _inches(0.004, 0.009), _STATES, True
     ),
-    "aci-dry": Standard("ACI 224R, dry air", (0.41,)),
-    "aci-moist": Standard("ACI 224R, moist air or soil", (0.3,)),
-    "aci-deicing": Standard("ACI 224R, de-icing salts", (0.18,)),
-    "aci-seawater": Standard("ACI 224R, seawater", (0.15,)),
-    "aci-water": Standard("ACI 224R, water-retaining", (0.1,)),
-    "bre-251": Standard("BRE Digest 251, masonry", (0.1, 1, 5, 15, 25)),
+    "aci-dry": Standard("ACI 224R, dry air", _inches(0.016)),
+    "aci-moist": Standard("ACI 224R, moist air or soil", _inches(0.012)),
+    "aci-deicing": Standard("ACI 224R, de-icing salts", _inches(0.007)),
+    "aci-seawater": Standard("ACI 224R, seawater", _inches(0.006)),
+    "aci-water": Standard("ACI 224R, water-retaining", _inches(0.004)),
+    "bre-251": Standard("BRE Digest 251, masonry", (0.1, 1, 5, 15, 25), _CATEGORIES),
 }
 USUAL_STANDARD = "en-1992"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from AnyQt.QtWidgets import QFileDialog, QFormLayout, QInputDialog
+from AnyQt.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QInputDialog
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -19,12 +19,16 @@ from ..files import unused_name
 from ..imaging.folders import shared_folder
 from ..progress import Progress
 from ..survey.assessment import VERDICTS, Criteria, Photograph
+from ..survey.editor import Editor, Literals
+from ..survey.grading import SCALE_CHANGED
 from ..survey.inspection import Inspection, inspect, reassessed
-from ..survey.scales import Kind, ScaleInput
+from ..survey.scales import UNSCALED, Kind, ScaleInput
 from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
 from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
+from .common.journal import Journal
 from .common.model_facts import WAITING, detector_for, model_facts
+from .common.restore_bar import RestoreBar
 from .common.review_panel import ReviewPanel
 from .common.texts import text_label
 
@@ -38,6 +42,10 @@ SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
     "distance-column": ("Column of distances (m)", "distance_m", True),
 }
 Result = tuple[Inspection, Table | None, Table | None]
+
+
+def _photographs(count: int) -> str:
+    return "1 photograph" if count == 1 else f"{count} photographs"
 
 
 class OWCrackMeasure(CrackWidget):
@@ -59,6 +67,9 @@ class OWCrackMeasure(CrackWidget):
 
     class Warning(CrackWidget.Warning):
         no_column = Msg("The data has no column '{}', so it gives no scale.")
+        no_scale = Msg("The scale given cannot be used for {}.\nEach one's caption says why.")
+        scale_changed = Msg("The scale of {} has changed since the review.\nThey are marked ⚠.")
+        unsaved = Msg("Unsaved reviews of {} can be restored.")
 
     class Information(CrackWidget.Information):
         exported = Msg("The report, tables and masks are in {}.")
@@ -82,10 +93,15 @@ class OWCrackMeasure(CrackWidget):
         self.model: CrackModel | None = None
         self.inspection: Inspection | None = None
         self._exporting = False
-        self.panel = ReviewPanel(self, self.reviews)
+        self.journal = Journal()
+        self.editor = Editor(self.reviews, self._reviews_changed)
+        self.restore_bar = RestoreBar(self)
+        self.restore_bar.answered.connect(self._answer_unsaved)
+        self.mainArea.layout().addWidget(self.restore_bar)
+        self.panel = ReviewPanel(self, self.editor)
         self.panel.edited.connect(self.reassess)
         self.panel.shown.connect(self._show_scale)
-        self.mainArea.layout().addWidget(self.panel)
+        self.mainArea.layout().addWidget(self.panel, 1)
         self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
         self._scale_controls()
         self._limit_controls()
@@ -104,6 +120,12 @@ class OWCrackMeasure(CrackWidget):
         self.copy_button.setToolTip(
             "Give this scale to the other photographs selected in the list."
         )
+        self.unscaled_check = QCheckBox("No scale (an overview)")
+        self.unscaled_check.setToolTip("Keep the scale of all others away from this photograph.")
+        self.unscaled_check.clicked.connect(
+            lambda checked: self.panel.set_scale(UNSCALED if checked else None)
+        )
+        box.layout().addWidget(self.unscaled_check)
         box = gui.vBox(self.controlArea, "Scale of all others")
         titles = {name: rule[0] for name, rule in SCALE_RULES.items()}
         self.rule_combo = choice_combo(self, "scale_rule", titles, self._rule_changed)
@@ -159,7 +181,7 @@ class OWCrackMeasure(CrackWidget):
         self.reassess()
 
     def _ask_scale(self) -> None:
-        question = "Millimetres per pixel in this photograph (0 for no scale of its own):"
+        question = "Millimetres per pixel in this photograph (0 for the scale of all others):"
         value, given = QInputDialog.getDouble(self, "Scale", question, 0, 0, 1000, 4)
         if given:
             self.panel.set_scale(ScaleInput("mm_per_pixel", value, "typed") if value else None)
@@ -167,11 +189,14 @@ class OWCrackMeasure(CrackWidget):
     def _show_scale(self) -> None:
         photo = self.panel.photo
         scale = photo.scale if photo else None
-        self.scale_text.setText(
-            f"{scale.mm_per_pixel:.3g} mm per pixel, {scale.source}."
-            if scale
-            else "None. Use the Scale tool, or type one."
-        )
+        text = "None. Use the Scale tool, or type one."
+        if scale:
+            text = f"{scale.mm_per_pixel:.3g} mm per pixel, {scale.source}."
+        elif photo and photo.no_scale:
+            text = f"None, as {photo.no_scale}."
+        self.scale_text.setText(text)
+        self.unscaled_check.setEnabled(photo is not None)
+        self.unscaled_check.setChecked(bool(photo and photo.review.scale.get("value") == 0))
         self.type_button.setEnabled(photo is not None)
         self.copy_button.setEnabled(
             bool(photo and photo.review.scale and self.panel.photographs.selected[1:])
@@ -197,7 +222,7 @@ class OWCrackMeasure(CrackWidget):
         self.Warning.no_column(column, shown=missing and bool(column))
         rule = ScaleRule(kind, self.scale_value, column) if kind and not missing else None
         element = None if self.element_column == SUBFOLDER else self.element_column
-        standard, unit, reviews = STANDARDS.get(self.standard), self.unit, dict(self.reviews)
+        standard, unit, reviews = STANDARDS.get(self.standard), self.unit, self.reviews
         limits = self.limits.replace(";", " ").replace(", ", " ").split(), self.limits_unit
         return lambda: (
             photographs_of(data, rule, element),
@@ -205,7 +230,28 @@ class OWCrackMeasure(CrackWidget):
             reviews,
         )
 
+    def _reviews_changed(self, before: Literals, after: Literals) -> None:
+        self.reviews = self.editor.reviews
+        self.journal.write(before, after)
+
+    def _unsaved(self) -> Literals:
+        photos = self.inspection.assessed.values() if self.inspection else ()
+        return self.journal.unsaved(self.reviews, {photo.hash for photo in photos})
+
+    def _offer_unsaved(self, count: int) -> None:
+        self.Warning.unsaved(_photographs(count), shown=bool(count))
+        self.restore_bar.offer(_photographs(count) if count else None)
+
+    def _answer_unsaved(self, restore: bool) -> None:
+        if (unsaved := self._unsaved()) and restore:
+            self.editor.put(unsaved)
+            self.panel.announce()
+        self.journal.forget_unsaved()
+        self._offer_unsaved(0)
+
     def reset(self) -> None:
+        self._offer_unsaved(0)
+        self.editor.remember_scales()
         self.inspection = None
         self._set_exporting(False)
         self.panel.set_inspection(None, fresh=True)
@@ -226,6 +272,7 @@ class OWCrackMeasure(CrackWidget):
         self._show_controls()
         self.Error.failed.clear()
         self.Information.exported.clear()
+        self.editor.remember_scales()
         self._run(self.data, partial(reassessed, self.inspection))
 
     def _run(self, data: Table, make: Callable[..., Inspection]) -> None:
@@ -242,6 +289,13 @@ class OWCrackMeasure(CrackWidget):
         fresh, (self.inspection, cracks, images) = self.inspection is None, result
         self.panel.set_inspection(self.inspection, fresh)
         self.show_skipped(self.inspection.skipped)
+        photos = self.inspection.assessed.values()
+        refused = sum(bool(p.no_scale) and p.review.scale.get("value") != 0 for p in photos)
+        changed = sum(photo.status == SCALE_CHANGED for photo in photos)
+        self.Warning.no_scale(_photographs(refused), shown=bool(refused))
+        self.Warning.scale_changed(_photographs(changed), shown=bool(changed))
+        if fresh:
+            self._offer_unsaved(len(self._unsaved()))
         self._send(cracks, images, tables.skipped_table(self.data, self.inspection.skipped))
 
     def _send(self, cracks: Table | None, images: Table | None, skipped: Table | None) -> None:
@@ -260,6 +314,7 @@ class OWCrackMeasure(CrackWidget):
         """An edit would start a job of its own, and so cut the export short."""
         self._exporting = exporting
         self.controlArea.setEnabled(not exporting)
+        self.restore_bar.setEnabled(not exporting)
         self.panel.setEnabled(not exporting and self.inspection is not None)
 
     def _export_as(self) -> None:
@@ -270,7 +325,7 @@ class OWCrackMeasure(CrackWidget):
         if (inspection := self.inspection) is None:
             return
         reviews, fields = (
-            dict(self.reviews),
+            self.reviews,
             (self.structure, self.inspector, self.date or str(datetime.date.today())),
         )
 
@@ -289,6 +344,10 @@ class OWCrackMeasure(CrackWidget):
         self.Error.failed.clear()
         self._set_exporting(True)
         self.run(job, done)
+
+    def onDeleteWidget(self) -> None:
+        self.journal.close()
+        super().onDeleteWidget()
 
     def send_report(self) -> None:
         if (inspection := self.inspection) is None:

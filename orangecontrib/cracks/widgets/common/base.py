@@ -20,6 +20,7 @@ from ...imaging.reading import Skipped
 from ...networks.weights import use_shared_folder
 from ...progress import Progress, Step
 from .pictures import PictureLoader
+from .settings import CopyingHandler
 from .upstream import links_into, located
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         seen = Msg("{}")
         cancelled = Msg("Cancelled.")
 
+    settingsHandler = CopyingHandler()
     opening_size: tuple[int, int] | None = None
     _signalled = False
 

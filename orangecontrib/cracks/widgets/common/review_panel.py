@@ -1,9 +1,10 @@
 """Crack Measure's main area: the photographs, one of them with its cracks, and the tools."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
 from AnyQt.QtWidgets import (
@@ -18,8 +19,11 @@ from AnyQt.QtWidgets import (
 )
 
 from ...imaging.reading import read_image
+from ...survey import edits
 from ...survey.assessment import Assessment
 from ...survey.cracks import Crack
+from ...survey.editor import Editor
+from ...survey.grading import REVIEWED, SCALE_CHANGED
 from ...survey.inspection import Inspection
 from ...survey.review import Review
 from ...survey.scales import ScaleInput, clicked_scale
@@ -35,21 +39,27 @@ TOOLS = {
     EXCLUDE: ("Exclude", "Drag around a region that is not to be inspected."),
     SCALE: ("Scale", "Click both ends of something whose length you know."),
 }
-Literals = dict[str, dict[str, Any]]
+MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ "}
+
+
+def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
+    if not (one and other and one.hash == other.hash and len(one.cracks) == len(other.cracks)):
+        return False
+    pairs = zip(one.cracks, other.cracks, strict=True)
+    return all(np.array_equal(a.crack.points, b.crack.points) for a, b in pairs)
 
 
 class ReviewPanel(QWidget):
-    """Edits `reviews`, the widget's own setting, and says so by `edited`."""
+    """Shows `editor`'s photographs, hands it the user's actions, and says so by `edited`."""
 
     edited = pyqtSignal()
     shown = pyqtSignal()
 
-    def __init__(self, parent: QWidget, reviews: Literals) -> None:
+    def __init__(self, parent: QWidget, editor: Editor) -> None:
         super().__init__(parent)
-        self.reviews = reviews
-        self.inspection: Inspection | None = None
+        self.editor = editor
         self._order: list[int] = []
-        self._undo: list[tuple[int, Literals]] = []
+        self._noted = False
         self._levels: object = None
         self.view = CrackView()
         self.photographs = RowTable({"Photograph": 0, "Result": 13})
@@ -61,7 +71,7 @@ class ReviewPanel(QWidget):
                 "Length": 10,
                 "Direction": 10,
                 "Band": 0,
-                "Status": 10,
+                "Status": 13,
             }
         )
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
@@ -73,15 +83,12 @@ class ReviewPanel(QWidget):
         self.photographs.changed.connect(self._show_photograph)
         self.cracks.changed.connect(self._draw)
         self.cracks.doubleClicked.connect(self._zoom)
-        self.note.editingFinished.connect(self._noted)
+        self.note.textChanged.connect(self._type_note)
+        self.note.editingFinished.connect(self._finish_note)
         self.view.picked.connect(self._picked)
         self.view.spanned.connect(self._ask_length)
-        self.view.traced.connect(
-            lambda line: self.edit(lambda r: replace(r, traced=[*r.traced, [line]]))
-        )
-        self.view.excluded.connect(
-            lambda box: self.edit(lambda r: replace(r, excluded=[*r.excluded, box]))
-        )
+        self.view.traced.connect(lambda line: self.edit(edits.tracing, line))
+        self.view.excluded.connect(lambda box: self.edit(edits.excluding, box))
 
     def _toolbar(self) -> QToolBar:
         bar, group = QToolBar(), QActionGroup(self)
@@ -141,15 +148,23 @@ class ReviewPanel(QWidget):
         column(self, toolbar, both)
 
     @property
-    def photo(self) -> Assessment | None:
+    def _current(self) -> list[int]:
+        """The index of the photograph shown, if there is one."""
         place = self.photographs.currentIndex().row()
-        return (
-            self.inspection.assessed[self._order[place]] if self.inspection and place >= 0 else None
-        )
+        return [self._order[place]] if self.editor.inspection and place >= 0 else []
+
+    @property
+    def photo(self) -> Assessment | None:
+        return next(map(self.editor.photo, self._current), None)
+
+    @property
+    def _unit(self) -> str:
+        return self.editor.inspection.criteria.unit if self.editor.inspection else "mm"
 
     def set_inspection(self, inspection: Inspection | None, fresh: bool) -> None:
         """A fresh one is sorted, the worst first; an edit moves no row from under the user."""
-        self.inspection, assessed = inspection, inspection.assessed if inspection else {}
+        self.editor.use(inspection)
+        assessed = inspection.assessed if inspection else {}
         if fresh:
             self._order = sorted(assessed, key=lambda index: assessed[index].urgency, reverse=True)
             self.loader.use(lambda path, _: pyramid(read_image(path)))
@@ -160,15 +175,14 @@ class ReviewPanel(QWidget):
         self._show_photograph()
 
     def _photograph_row(self, place: int) -> Row:
-        assert self.inspection is not None
-        photo, unit = self.inspection.assessed[self._order[place]], self.inspection.criteria.unit
-        name = ("✓ " if photo.review.reviewed else "") + photo.photograph.name
+        photo, unit = self.editor.photo(self._order[place]), self._unit
+        name = MARKS.get(photo.status, "") + photo.photograph.name
         if not photo.cracks:
             return (name, photo.verdict), None
         return (name, photo.width_text(photo.cracks[0], unit)), photo.cracks[0].band.colour
 
     def _show_photograph(self) -> None:
-        photo, unit = self.photo, self.inspection.criteria.unit if self.inspection else ""
+        photo, unit = self.photo, self._unit
 
         def row(place: int) -> Row:
             assert photo is not None
@@ -177,15 +191,19 @@ class ReviewPanel(QWidget):
             return (str(place + 1), *texts), graded.band.colour
 
         self.cracks.show_rows(len(photo.cracks) if photo else 0, row)
-        if photo is not self.view.photo:
+        if not _same_cracks(photo, self.view.photo):
             self.cracks.select([])
-            self.note.setText(photo.review.note if photo else "")
-        self.reviewed.setChecked(bool(photo and photo.review.reviewed))
-        self.clear.setEnabled(bool(photo and photo.review.literal()))
-        self.undo.setEnabled(bool(self._undo))
+        if self.note.text().strip() != (note := photo.review.note if photo else ""):
+            self.note.setText(note)
+        self.reviewed.setChecked(bool(photo and photo.status == REVIEWED))
+        self._enable_taking_back()
         self._show_picture()
         self._draw()
         self.shown.emit()
+
+    def _enable_taking_back(self) -> None:
+        self.clear.setEnabled(bool(self.photo and self.photo.review.literal()))
+        self.undo.setEnabled(self.editor.can_undo)
 
     def _show_picture(self) -> None:
         photo = self.photo
@@ -222,73 +240,69 @@ class ReviewPanel(QWidget):
         for crack in self._chosen()[:1]:
             self.view.frame(*crack.widest_point, *crack.widest_point)
 
-    def edit(self, change: Callable[[Review], Review], every_selected: bool = False) -> None:
-        if self.inspection is None or (photo := self.photo) is None:
-            return
-        places = self.photographs.selected if every_selected else []
-        hashes = {photo.hash, *(self.inspection.assessed[self._order[p]].hash for p in places)}
-        before = {digest: self.reviews.get(digest, {}) for digest in hashes}
-        after = {digest: change(Review(**held)).literal() for digest, held in before.items()}
-        if after != before:
-            self._undo.append((self.photographs.currentIndex().row(), before))
-            self._store(after)
+    def edit(self, change: Callable[..., Review], *given: Any) -> None:
+        """`change` is a function of `edits`, for the photograph shown."""
+        if self.editor.edit(self._current, lambda photo: change(photo, *given)):
+            self.announce()
 
-    def _store(self, literals: Literals) -> None:
-        self.reviews.update(literals)
-        for digest in (digest for digest, literal in literals.items() if not literal):
-            del self.reviews[digest]
+    def announce(self) -> None:
+        """Shows an edit at once; the outputs follow in the background."""
+        self._noted = False
+        self.photographs.viewport().update()
+        self._show_photograph()
         self.edited.emit()
 
     def _take_back(self) -> None:
-        place, before = self._undo.pop()
-        self.undo.setEnabled(bool(self._undo))
-        if place < len(self._order):
-            self.photographs.select([place])
-        self._store(before)
+        changed, shown = self.editor.undo(), self.photo
+        if self.editor.inspection and not (shown and shown.hash in changed):
+            assessed = self.editor.inspection.assessed
+            places = [n for n, index in enumerate(self._order) if assessed[index].hash in changed]
+            self.photographs.select(places[:1])
+        self.announce()
 
     def _reject(self) -> None:
-        self.edit(lambda review: review.rejecting(self._chosen()))
+        self.edit(edits.rejecting, self._chosen())
 
     def _clear(self) -> None:
-        self.edit(lambda _: Review())
+        self.edit(edits.clearing)
 
-    def _noted(self) -> None:
-        self.edit(lambda review: replace(review, note=self.note.text().strip()))
+    def _type_note(self, text: str) -> None:
+        """Each letter is kept at once, as a tool's button or Save does not end the typing."""
+        if any(self.editor.type_note(index, text) for index in self._current):
+            self._noted = True
+            self._enable_taking_back()
+
+    def _finish_note(self) -> None:
+        if self._noted and self.isEnabled():
+            self.announce()
 
     def _mark(self) -> None:
-        cracks = [graded.crack for graded in self.photo.cracks] if self.photo else []
-        if self.reviewed.isChecked():
-            self.edit(lambda review: replace(review.confirming(cracks), reviewed=True))
-        else:
-            self.edit(lambda review: replace(review, reviewed=False))
+        self.edit(edits.marking, self.reviewed.isChecked())
 
     def _ask_millimetres(self, title: str, question: str) -> float | None:
-        unit = self.inspection.criteria.unit if self.inspection else "mm"
+        unit = self._unit
         value, given = QInputDialog.getDouble(self, title, question.format(unit), 0, 0, 1e6, 3)
         return value * MM_IN[unit] if given else None
 
     def _ask_gauge(self) -> None:
         width = self._ask_millimetres(
-            "Gauge Reading", "The crack's width in {} (0 for no reading):"
+            "Gauge Reading", "The crack's greatest width in {} (0 for no reading):"
         )
-        if width is not None:
-            self.edit(lambda review: review.gauging(self._chosen()[0], width))
+        if width is not None and (chosen := self._chosen()):
+            self.edit(edits.gauging, chosen[0], width)
 
     def _ask_length(self, pixels: float) -> None:
         if length := self._ask_millimetres("Scale", "The length between your clicks, in {}:"):
             self.set_scale(clicked_scale(pixels, length))
             self.tools[SELECT].trigger()
 
-    def set_scale(self, scale: ScaleInput | None, every_selected: bool = False) -> None:
-        self.edit(
-            lambda review: replace(review, scale=asdict(scale) if scale else {}), every_selected
-        )
+    def set_scale(self, scale: ScaleInput | None) -> None:
+        self.edit(edits.scaling, scale)
 
     def copy_scale(self) -> None:
-        photo = self.photo
-        if photo and (scale := photo.review.scale_input):
-            copied = asdict(replace(scale, source=f"copied from {photo.photograph.name}"))
-            own = photo.review
-            self.edit(
-                lambda review: review if review == own else replace(review, scale=copied), True
-            )
+        if (photo := self.photo) and (scale := photo.review.scale_input):
+            copied = replace(scale, source=f"copied from {photo.photograph.name}")
+            selected = (self._order[place] for place in self.photographs.selected)
+            others = [index for index in selected if self.editor.photo(index).hash != photo.hash]
+            if self.editor.edit(others, lambda other: edits.scaling(other, copied)):
+                self.announce()

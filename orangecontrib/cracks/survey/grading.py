@@ -1,0 +1,58 @@
+"""One crack's greatest width on the concrete, and its band."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .cracks import Crack
+from .gauges import Reading, unread_part
+from .scales import Scale
+from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard
+
+THIN = 2  # pixels; below it a width rests more on what is usual than on what is seen
+REVIEWED, AUTOMATIC, SCALE_CHANGED = "reviewed", "automatic", "scale changed"
+
+
+@dataclass(frozen=True, eq=False)
+class Graded:
+    """Sizes here are in millimetres, and None where they are not known."""
+
+    crack: Crack
+    band: Band
+    status: str
+    gauge: float | None  # the greatest reading
+    unread: Crack | None  # the part that no reading speaks for
+    width: float | None
+    low: float | None
+    high: float | None
+
+    @property
+    def reviewed(self) -> bool:
+        return self.status == REVIEWED
+
+    @property
+    def urgency(self) -> tuple[float, ...]:
+        return self.band.rank, self.width or self.gauge or 0, self.crack.max_width
+
+
+def grade(
+    crack: Crack,
+    readings: Sequence[Reading],
+    scale: Scale | None,
+    standard: Standard,
+    unit: str,
+    status: str,
+) -> Graded:
+    gauge = max((reading.millimetres for reading in readings), default=None)
+    unread = unread_part(crack, readings)
+    if gauge is None and scale is None:
+        band = Band(NO_SCALE, NO_SCALE_COLOUR, 0.25)
+        return Graded(crack, band, status, None, unread, None, None, None)
+    sizes = [0.0, 0.0, math.inf if unread else 0.0]
+    if unread and scale:
+        sizes = [unread.max_width * scale.mm_per_pixel, *scale.span(*unread.width_range)]
+    width, low, high = (max(size, gauge or 0) for size in sizes)
+    band = standard.band(low, high, gauge is None and crack.max_width < THIN, unit)
+    if high == math.inf:
+        return Graded(crack, band, status, gauge, unread, None, gauge, None)
+    return Graded(crack, band, status, gauge, unread, width, low, high)
