@@ -105,6 +105,39 @@ class TestCrackMeasure(CrackWidgetTest):
         self.panel.undo.trigger()
         assert (len(self.output("cracks")), self.widget.reviews) == (2, {})
 
+    def test_a_note_outlives_the_next_click(self):
+        QTest.keyClicks(self.panel.note, "by the drain ")
+        self.panel.reviewed.trigger()
+        assert self.column("note", "data") == [None, "by the drain"]
+        QTest.keyClicks(self.panel.note, "pipe")
+        self.panel.photographs.selectRow(1)
+        assert self.panel.note.text() == ""
+        assert [said["note"] for said in self.widget.reviews.values()] == ["by the drain pipe"]
+        self.panel.undo.trigger()
+        assert self.panel.note.text() == "by the drain"
+
+    def test_keys_that_outrun_the_job(self):
+        self.panel.cracks.selectRow(0)
+        self.panel.reject.trigger()
+        self.panel.reviewed.trigger()
+        self.panel.cracks.selectRow(0)
+        self.settle()
+        assert self.panel.cracks.selected == [0]
+        self.give(model=CrackModel(replace(builtin_detector(), threshold=500)))
+        assert self.column("max_width_px") == pytest.approx([3], rel=0.12)
+
+    def test_an_overview_keeps_out_of_a_later_scale(self):
+        self.panel.reviewed.trigger()
+        choose(self.widget.rule_combo, "same-scale")
+        self.widget.controls.scale_value.setValue(0.2)
+        self.widget.reassess()
+        assert self.column("reviewed") == ["no", "no"] and not self.panel.reviewed.isChecked()
+        assert "1 photograph has changed since the review" in messages(self.widget.Warning)
+        self.widget.unscaled_check.click()
+        assert self.column("mm_per_pixel", "data") == pytest.approx([0.2, np.nan], nan_ok=True)
+        assert self.column("reviewed") == ["yes", "yes"]
+        assert "scale" not in messages(self.widget.Warning)
+
     def test_a_review_is_saved_and_survives_a_new_threshold(self):
         self.panel.cracks.selectRow(1)
         with typing(0.25):

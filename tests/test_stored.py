@@ -60,6 +60,15 @@ class TestStoredWorkflow(CrackWidgetTest):
         assert (photo.scale.mm_per_pixel, photo.review.note) == (0.2, "by the drain")
         assert photo.review.reviewed and photo.review.excluded and photo.review.rejected
 
+    def test_a_version_2_review_holds_at_the_scale_that_it_opens_with(self):
+        workflow = Workflow.open(STORED / "version-2.ows")
+        self.addCleanup(workflow.close)
+        widget = workflow.run()["Crack Measure"]
+        assert widget.panel.photo.status == "reviewed"
+        widget.panel.set_scale(None)
+        self.settle(widget)
+        assert widget.panel.photo.status == "scale changed"
+
     def test_a_version_1_embedder_keeps_its_embedding(self):
         widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})
         self.give(widget, images=table("test")[:1])
