@@ -17,10 +17,10 @@ def measured(profile):
     return measure(grey, [followed(grey, np.array([[x, 5.0], [x, LENGTH - 5]]))], None, np.nan)
 
 
-def readings(file, choosing):
-    """Rows of the true width, ours and its range, in pixels. Every other place chose settings."""
+def readings(file):
+    """Rows of the true width, ours and its range, in pixels."""
     with file.open() as stream:
-        rows = [row for row in csv.DictReader(stream) if (int(row["place"]) % 4 == 1) == choosing]
+        rows = list(csv.DictReader(stream))
     cracks = (measured(np.array(row["profile"].split(), float)) for row in rows)
     return np.array(
         [

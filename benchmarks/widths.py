@@ -11,13 +11,13 @@ from orangecontrib.cracks.imaging.samples import concrete
 
 
 def references(data):
-    for choosing in (True, False):
-        true, ours, low, high = readings(data / "checking" / "widths.csv", choosing).T
-        error, thin = np.abs(ours - true), true < 2
+    found = readings(data / "checking" / "widths.csv")
+    thin = found[:, 0] < 2
+    for title, rows in (("All", found), ("Under 2 px", found[thin]), ("Wider", found[~thin])):
+        true, ours, low, high = rows.T
         print(
-            f"{len(true)} {'choosing' if choosing else 'reported'} profiles: mean error "
-            f"{error.mean():.3f} px (under 2 px {error[thin].mean():.2f}, others "
-            f"{error[~thin].mean():.2f}), bias {np.mean(ours - true):+.2f}. The range holds "
+            f"{title}, {len(true)} profiles: mean error {np.abs(ours - true).mean():.3f} px, "
+            f"bias {np.mean(ours - true):+.2f}. The range holds "
             f"{np.mean((low <= true) & (true <= high)):.1%}, is too low for "
             f"{np.mean(high < true):.1%}, and spans {np.median(high - low):.1f} px"
         )

@@ -6,10 +6,12 @@ from scipy import ndimage
 from .profiles import SPACING, Dips, smooth
 
 DEPTH = 0.85  # the share of the light that an open crack takes
-BLUR_A_SLOPE, USUAL_BLUR, MOST_BLUR = 0.88, 2.6, 3.2  # how wide a mere line looks, in pixels
+BLUR_A_SLOPE, USUAL_BLUR, MOST_BLUR = 0.95, 2.6, 3.2  # how wide a mere line looks, in pixels
 # Between these a dip's own breadth begins to tell more than its area does.
-TELLING_AREA, TELLING_DEPTH = (1.0, 1.25), (0.1, 0.25)
-LEAST_ERROR, ERROR_SHARE = 0.5, 0.1
+TELLING_AREA, TELLING_DEPTH = (1.0, 1.25), (0.3, 0.45)
+# A shallow dip is a hairline in a stain, unless steep sides or its breadth show a pale crack.
+PALE_DEPTH, PALE_SLOPE, PALE_BREADTH = (0.1, 0.25), (0.6, 0.75), (9, 13)
+LEAST_ERROR, ERROR_SHARE = 0.5, 0.15
 SHARP_SLOPE, SLOPE_ERROR = 4, 0.15  # where the edges are chipped, they are less certain
 # A width counts if it holds for so many times itself, plus so many pixels.
 STRETCHES = {"width": (2, 8), "low": (3, 16), "high": (1.3, 6)}
@@ -27,13 +29,22 @@ def _unblurred(apparent: np.ndarray, blur: np.ndarray | float) -> np.ndarray:
     return np.maximum(apparent**4 - blur**4, 0) ** 0.25
 
 
+def _trust_in_edges(dips: Dips) -> np.ndarray:
+    """From 0, where only a dip's area tells the crack's width, to 1."""
+    steep = np.interp(dips.slope / (dips.apparent + 1e-6), PALE_SLOPE, (1, 0))
+    broad = np.interp(dips.apparent, PALE_BREADTH, (0, 1))
+    pale = np.maximum(steep, broad) * np.interp(dips.peak, PALE_DEPTH, (0, 1))
+    deep = np.interp(dips.peak, TELLING_DEPTH, (0, 1))
+    return np.interp(dips.area, TELLING_AREA, (0, 1)) * np.maximum(deep, pale)
+
+
 def widths_along(dips: Dips) -> np.ndarray:
     """Three rows, in pixels: each profile's likeliest width, and the two ends of its range."""
     # Blur widens a thin crack and pales it, but the light that it takes stays the same.
-    by_area = np.minimum(dips.area / np.maximum(DEPTH, dips.peak), dips.apparent)
+    # Blur gives a dip no more area than its depth times its breadth; the rest is stain.
+    by_area = np.minimum(dips.area, dips.peak * dips.apparent) / np.maximum(DEPTH, dips.peak)
     by_edges = _unblurred(dips.apparent, np.clip(BLUR_A_SLOPE * dips.slope, 0, MOST_BLUR))
-    trust = np.interp(dips.area, TELLING_AREA, (0, 1)) * np.interp(dips.peak, TELLING_DEPTH, (0, 1))
-    width = by_area + trust * np.maximum(by_edges - by_area, 0)
+    width = by_area + _trust_in_edges(dips) * np.maximum(by_edges - by_area, 0)
     error = np.maximum(LEAST_ERROR, ERROR_SHARE * width)
     error += SLOPE_ERROR * np.maximum(dips.slope - SHARP_SLOPE, 0)
     least = np.clip(_unblurred(dips.apparent, USUAL_BLUR), by_area, width)
