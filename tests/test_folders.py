@@ -27,6 +27,9 @@ from orangecontrib.cracks.imaging.labels import (
         "crack-free",
         "cracks/uncracked",
         "Without Cracks",
+        "cracks/Negative",
+        "crack-images/train/no_crack",
+        "sound/W/UW",
     ],
 )
 def test_names_for_sound(name):
@@ -46,6 +49,19 @@ def test_names_for_cracked(name):
 def test_other_names_are_asked_about(name):
     with pytest.raises(UnclearLabels):
         truth_of([name, "cracked"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("cracked/up", "cracked/good", "Cracked\\normal", "sound/CW", "cracks/good", "crack/up"),
+        *("cracked/uncracked", "Negative/cracks", "Positive/span 1/Negative", "ok/cracks/neg"),
+    ],
+)
+def test_folders_that_disagree_are_asked_about(name):
+    with pytest.raises(UnclearLabels) as asked:
+        truth_of([name, "cracked", "uncracked"])
+    assert asked.value.names == [name]
 
 
 def test_the_users_word_comes_first():

@@ -3,15 +3,19 @@ import pickle
 import numpy as np
 import pytest
 from Orange.base import Model
+from Orange.data import DiscreteVariable, Domain
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
 
 from orangecontrib.cracks.adapters import labelling, locations
+from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.adapters.models import CrackModel, FCDDLearner
+from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.widgets.owfcddtrainer import OWFCDDTrainer
 
-from .canvas import CrackWidgetTest, imported, table, wait_until
+from .canvas import CrackWidgetTest, imported, messages, table, wait_until
 from .support import QUICK, detector, folder, scratch, write_folder
 
 
@@ -38,6 +42,19 @@ class TestInOrangesWidgets(CrackWidgetTest):
         )
         assert np.array_equal(results.predicted[0], results.actual)
         assert np.array_equal(results.probabilities[0].argmax(1), results.actual)
+
+    def test_a_saved_model_keeps_classes_that_would_now_be_asked_about(self):
+        model = self.model(table("test"))
+        model.domain = Domain([], DiscreteVariable("category", ("cracked/up", "sound/CW")))
+        assert np.array_equal(pickle.loads(pickle.dumps(model))(table("test")), table("test").Y)
+
+    def test_the_trainer_asks_about_folders_that_disagree(self):
+        root = write_folder(scratch(), 2, 2, 0, names=("uncracked", "cracked/up"))
+        trainer = self.create_widget(OWFCDDTrainer)
+        self.give(trainer, data=folder_table(find_images(root)))
+        assert self.output("model", trainer) is None
+        assert "'cracked/up'" in messages(trainer.Error)
+        assert trainer.labels.combos["cracked/up"].currentIndex() == -1
 
     def test_an_unreadable_image_is_an_error_not_a_prediction(self):
         root = write_folder(scratch(), 2, 1, 0)

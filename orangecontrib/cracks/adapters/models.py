@@ -11,7 +11,7 @@ from ..detection.detector import Detector
 from ..detection.recipes import DEFAULT, Recipe
 from ..detection.scoring import score
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, lasting
+from ..imaging.labels import CRACKED, SOUND, Meanings, innermost_meaning, lasting
 from ..imaging.reading import Skipped, describe_skipped
 from ..progress import Progress, silent
 from . import labelling, locations
@@ -40,6 +40,10 @@ class CrackOrSoundModel(Model):
         self.meanings = dict(meanings)
         self.used_vals = [np.arange(2)]
 
+    def _class_meanings(self) -> list[str | None]:
+        """A model saved by version 0.2 may have a class such as "sound/CW", read by its end."""
+        return [self.meanings.get(v) or innermost_meaning(v) for v in self.domain.class_var.values]
+
     def crack_probability(self, data: Table) -> np.ndarray:
         raise NotImplementedError
 
@@ -52,7 +56,7 @@ class CrackOrSoundModel(Model):
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         chance = self.crack_probability(data)
-        crack = labelling.value_meanings(self.domain.class_var, self.meanings).index(CRACKED)
+        crack = self._class_meanings().index(CRACKED)
         probabilities = np.column_stack([chance, 1 - chance][:: -1 if crack else 1])
         return np.where(chance > 0.5, crack, 1 - crack).astype(float), probabilities
 
@@ -62,7 +66,7 @@ class CrackOrSoundModel(Model):
         if labels is None or not data.domain.class_vars:
             return None, []
         theirs = labelling.value_meanings(labels, labelling.known_meanings(data, self.meanings))
-        ours = labelling.value_meanings(self.domain.class_var, self.meanings)
+        ours = self._class_meanings()
         places = np.array([theirs.index(m) if m in theirs else np.nan for m in ours], float)
         if np.isnan(places).any():
             return super().get_backmappers(data)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import dropwhile
 from typing import Final
 
 import numpy as np
@@ -17,14 +18,13 @@ TRUTH: Mapping[str, float] = {CRACKED: 1.0, SOUND: 0.0, IGNORED: np.nan}
 
 _CRACK = "(?:crack(?:s|ed|ing)?|damaged?|defect(?:s|ive)?|anomal(?:y|ies|ous))"
 _TAIL = "(?:images?|photos?|pictures?|tiles?|concrete)?"
+_DENIAL = f"(?:no|non|not|un|without){_CRACK}|{_CRACK}(?:free|less)|negatives?|neg"
 # Whole names only: a name that merely contains "crack" may well deny it.
 _PATTERNS = {
-    SOUND: re.compile(
-        f"(?:(?:no|non|not|un|without){_CRACK}|{_CRACK}(?:free|less)"
-        f"|negatives?|neg|sound|normal|good|ok|intact|healthy|u[dwp]){_TAIL}"
-    ),
+    SOUND: re.compile(f"(?:{_DENIAL}|sound|normal|good|ok|intact|healthy|u[dwp]){_TAIL}"),
     CRACKED: re.compile(f"(?:(?:with|has|is)?{_CRACK}|positives?|pos|abnormal|c[dwp]){_TAIL}"),
 }
+_TOPIC = re.compile(f"crack(?:s|ing)?{_TAIL}")
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
@@ -35,14 +35,25 @@ class UnclearLabels(CrackError):
         self.names = list(names)
 
 
+def _usual_names(path: str) -> list[tuple[str, str]]:
+    """The letters and the meaning of each usual name in a folder path, the outermost first."""
+    pieces = (re.sub(r"[\W_]", "", piece) for piece in re.split(r"[/\\]", path.casefold()))
+    return [(p, m) for p in pieces for m, pattern in _PATTERNS.items() if pattern.fullmatch(p)]
+
+
 def recognise(name: str) -> str | None:
-    """CRACKED or SOUND for a usual name; in a folder path the innermost such name decides."""
-    for piece in reversed(re.split(r"[/\\]", name)):
-        letters = re.sub(r"[\W_]", "", piece.casefold())
-        for meaning, pattern in _PATTERNS.items():
-            if pattern.fullmatch(letters):
-                return meaning
-    return None
+    """CRACKED or SOUND for a usual name, and for a folder path whose usual names agree."""
+    names = _usual_names(name)
+    # In "cracks/Negative" the outer folder names the collection; in "cracks/good" it may not.
+    if names and re.fullmatch(f"(?:{_DENIAL}){_TAIL}", names[-1][0]):
+        names = list(dropwhile(lambda said: _TOPIC.fullmatch(said[0]), names))
+    meanings = {meaning for _, meaning in names}
+    return meanings.pop() if len(meanings) == 1 else None
+
+
+def innermost_meaning(name: str) -> str | None:
+    """What the last usual name in a folder path says, even against those before it."""
+    return next((meaning for _, meaning in reversed(_usual_names(name))), None)
 
 
 def answers_to(question: str, names: Iterable[str]) -> dict[str, str]:
