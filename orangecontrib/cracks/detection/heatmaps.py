@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from ..files import PathLike, picture_folder, replacing
-from ..imaging.folders import name_below
+from ..files import PathLike
+from ..imaging.picture_files import PictureFiles
 from ..networks.jobs import CACHED, Computed, Running
 from ..progress import Progress, silent
 from .detector import Detector
@@ -82,12 +82,11 @@ def export_overlays(
     running: Running = CACHED,
 ) -> Scores:
     """Score the images, and write each with its heatmap as `folder/<path below root>.jpg`."""
-    claimed = picture_folder(folder)
+    files = PictureFiles(folder, root, paths, ".jpg")
 
     def save(found: Computed) -> None:
         path, image = paths[found.index], found.source.pixels
         levels = heat_levels(detector, found.value, image.shape, image.shape)
-        with replacing(claimed / f"{name_below(root, path)}.jpg") as scratch:
-            Image.fromarray(overlay(image, levels, opacity)).save(scratch, quality=92)
+        files.save(path, Image.fromarray(overlay(image, levels, opacity)), quality=92)
 
     return score(detector, paths, progress, running, save)

@@ -12,7 +12,7 @@ from ..errors import CrackError
 from ..files import OUTPUT_MARKER, PathLike
 from ..progress import Progress, Step, silent
 from .labels import Meanings, truth_of
-from .reading import SUFFIXES, content_hash
+from .reading import SUFFIXES
 from .sources import RAW_SUFFIXES, is_address
 
 LOOSE = "."
@@ -98,14 +98,6 @@ def shared_folder(paths: Sequence[str]) -> str:
         return os.path.commonpath([os.path.abspath(folder) for folder in folders or ["."]])
     except ValueError as error:
         raise CrackError("The images are on several drives. Take one drive at a time.") from error
-
-
-def name_below(root: PathLike, path: PathLike) -> str:
-    """A relative path for what we make of an image. It is distinct, and never leads outside."""
-    if is_address(address := str(path)):
-        tail = re.sub(r"[^\w.-]", "_", address.rpartition("/")[2][-60:])
-        return f"{content_hash(address.encode())[:8]}-{tail}"
-    return os.path.relpath(path, root)
 
 
 def photograph_in_name(path: PathLike) -> str | None:

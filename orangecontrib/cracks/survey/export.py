@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..detection.detector import Detector
-from ..files import PathLike, picture_folder, replacing, write_csv
-from ..imaging.folders import name_below
+from ..files import PathLike, write_csv
+from ..imaging.picture_files import PictureFiles
 from ..networks.jobs import CACHED, Running
 from ..progress import Progress, part, silent
 from .assessment import Assessment, Criteria, Photograph
@@ -74,11 +74,10 @@ def export(
     running: Running = CACHED,
 ) -> Inspection:
     """Inspect, and write everything into `folder`; masks go by their paths below `root`."""
-    masks = picture_folder(Path(folder, "masks"))
+    masks = PictureFiles(Path(folder, "masks"), root, [p.path for p in photographs], ".png")
 
     def save_mask(photo: Assessment, result: np.ndarray) -> None:
-        with replacing(masks / f"{name_below(root, photo.photograph.path)}.png") as scratch:
-            mask_of(photo, result).save(scratch, compress_level=1)
+        masks.save(photo.photograph.path, mask_of(photo, result), compress_level=1)
 
     stage = part(progress, 0, 0.9)
     inspection = inspect(detector, photographs, criteria, reviews, stage, running, save_mask)
