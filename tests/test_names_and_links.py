@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.picture_files import PictureFiles
+from orangecontrib.cracks.widgets.owcrackimages import OWCrackImages
 
-from .support import rows, run, save, sound
+from .canvas import CrackWidgetTest, messages
+from .support import rows, run, save, scratch, sound, write_folder
 
 
 @pytest.mark.parametrize(
@@ -49,3 +52,51 @@ def test_an_earlier_runs_picture_is_not_in_the_way_of_a_folder(tmp_path):
     saved(tmp_path, ["a.jpg"])
     files = saved(tmp_path, ["b.jpg", "a.jpg.png/c.jpg"])
     assert [np.asarray(Image.open(f)).item() for f in files if "c.jpg" in f.name] == [1]
+
+
+def test_a_photograph_is_listed_once_and_under_its_real_name(tmp_path):
+    root = tmp_path / "in"
+    for name in ("in/span1/a.png", "in/span2/deck/b.png", "drive/c.png", "d.png"):
+        save(tmp_path / name, sound(1, 32))
+    links = {
+        "latest": "span1",
+        "span1/deck": "../span2/deck",
+        "span3": "../drive",
+        "newest": "span3",
+        "cover.png": "span1/a.png",
+        "span1/d.png": "../../d.png",
+    }
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    (tmp_path / "shortcut").symlink_to(root)
+    expected = ["span1/a.png", "span1/d.png", "span2/deck/b.png", "span3/c.png"]
+    assert find_images(root).names == find_images(tmp_path / "shortcut").names == expected
+
+
+def test_a_link_that_gives_a_label_is_kept(tmp_path):
+    (tmp_path / "cracked").mkdir()
+    (tmp_path / "cracked" / "a.png").symlink_to(save(tmp_path / "all" / "a.png", sound(1, 32)))
+    assert find_images(tmp_path).names == ["all/a.png", "cracked/a.png"]
+
+
+def with_lost_links():
+    root = write_folder(scratch(), 8, 2, 40)
+    for name in ("span 2.1", "cracked/lost.jpg", "notes.txt"):
+        (root / name).symlink_to(root.parent / "unplugged" / name)
+    return root
+
+
+@pytest.mark.parametrize("words", [["inspect"], ["detect"], ["train", "--epochs", 1]])
+def test_a_link_whose_target_is_gone_is_named(tmp_path, words):
+    assert run(words[0], with_lost_links(), "-o", tmp_path / "out", *words[1:]) == 3
+    skipped = rows(next(tmp_path.rglob("*skipped.csv")))
+    assert [row["image"] for row in skipped] == ["cracked/lost.jpg", "span 2.1"]
+    assert all("a link to" in row["reason"] and "unplugged" in row["reason"] for row in skipped)
+
+
+class TestCrackImages(CrackWidgetTest):
+    def test_a_link_whose_target_is_gone_is_named(self):
+        self.widget = self.create_widget(OWCrackImages)
+        self.widget.open_folder(str(with_lost_links()))
+        assert self.output("data").domain.class_var.name == "condition"
+        assert "span 2.1: it is a link to" in messages(self.widget.Warning)

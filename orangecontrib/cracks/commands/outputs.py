@@ -49,10 +49,12 @@ def check_output_folder(folder: Path) -> None:
 def finish(folder: ImageFolder, skipped: Sequence[Skipped], output: Path) -> int:
     """List the skipped files in the output folder, or beside the output file."""
     listing = output / "skipped.csv" if output.is_dir() else output.with_suffix(".skipped.csv")
-    if not skipped:
+    # Training reads no file without a label, and a broken link has none.
+    reasons = {item.index: item.reason for item in (*folder.broken_links(), *skipped)}
+    if not reasons:
         listing.unlink(missing_ok=True)  # an earlier run's
         return 0
-    rows = [(folder.names[item.index], item.reason) for item in skipped]
+    rows = [(folder.names[row], reasons[row]) for row in sorted(reasons)]
     write_csv(listing, ("image", "reason"), rows)
     for name, reason in rows:
         print(f"Skipped {name}: {reason}", file=sys.stderr)

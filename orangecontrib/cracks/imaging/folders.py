@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,13 @@ import numpy as np
 from ..errors import CrackError
 from ..files import OUTPUT_MARKER, PathLike
 from ..progress import Progress, Step, silent
-from .labels import Meanings, truth_of
-from .reading import SUFFIXES
-from .sources import RAW_SUFFIXES, is_address
+from .labels import Meanings, recognise, truth_of
+from .reading import SUFFIXES, Skipped
+from .sources import RAW_SUFFIXES, broken_link, is_address
 
 LOOSE = "."
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
+_FILE_SUFFIX = re.compile(r"\.(?:[a-z]{2,4}|jp2|cr[23]|rw2|mp4)$", re.IGNORECASE)
 _TILE_NAME = re.compile(r"(?:^|[/\\])(\d{3,4})-\d{1,3}(?:_\d+)?\.\w+$")
 _SURFACES = {
     name: surface
@@ -44,6 +45,11 @@ class ImageFolder:
     def is_labelled(self) -> bool:
         return any("/" in name for name in self.names)
 
+    def broken_links(self) -> list[Skipped]:
+        """The names that are links to a file or folder that is gone."""
+        found = ((row, path, broken_link(path)) for row, path in enumerate(self.paths))
+        return [Skipped(row, path, reason) for row, path, reason in found if reason]
+
     def subset(self, rows: np.ndarray) -> "ImageFolder":
         return ImageFolder(self.root, [self.names[row] for row in rows])
 
@@ -51,7 +57,8 @@ class ImageFolder:
         """1 for cracked, 0 for sound and NaN for unlabelled, by sub-folder."""
         if not self.is_labelled:
             return np.full(len(self.names), np.nan)
-        return truth_of(self.subfolders, chosen)
+        lost = {link.index for link in self.broken_links()}
+        return truth_of([None if r in lost else s for r, s in enumerate(self.subfolders)], chosen)
 
 
 def _photographs_among(files: Sequence[str]) -> list[str]:
@@ -63,6 +70,56 @@ def _photographs_among(files: Sequence[str]) -> list[str]:
     return images + [name for name in raw if name.rpartition(".")[0] not in stems]
 
 
+def _lost_among(folder: Path, files: Sequence[str]) -> list[str]:
+    """Links that lead nowhere, and may have been folders. They are listed, to be reported."""
+    unknown = (n for n in files if n[0] != "." and not _FILE_SUFFIX.search(n))
+    return [name for name in unknown if not os.path.exists(folder / name)]
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder once, with its files' names. Links come last, so that a real name wins."""
+
+    def refuse(error: OSError) -> None:
+        raise CrackError(f"The folder {error.filename} cannot be read: {error.strerror}.")
+
+    tops, visited = [str(root)], set()
+    while tops:
+        for folder, subfolders, files in os.walk(tops.pop(0), onerror=refuse):
+            real = os.path.realpath(folder)
+            if real in visited or (OUTPUT_MARKER in files and Path(folder) != root):
+                subfolders.clear()
+                continue
+            visited.add(real)
+            shown = sorted(s for s in subfolders if s[0] != "." and s not in _SYSTEM_FOLDERS)
+            links = [s for s in shown if not _is_real(os.path.join(real, s))]
+            subfolders[:] = [s for s in shown if s not in links]
+            tops += [os.path.join(folder, s) for s in links]
+            yield Path(folder), files
+        tops.sort(key=_leads_to_a_link)
+
+
+def _is_real(path: str) -> bool:
+    return os.path.realpath(path) == path  # `islink` does not know Windows' junctions
+
+
+def _leads_to_a_link(path: str) -> bool:
+    return os.path.islink(path) and Path(path).parent.joinpath(os.readlink(path)).is_symlink()
+
+
+def _without_aliases(root: Path, names: Sequence[str]) -> list[str]:
+    """A link to a listed photograph would count it twice; it stays only to give it a label."""
+    real_root, listed = os.path.realpath(root), set(names)
+
+    def is_alias(name: str) -> bool:
+        if not os.path.islink(path := os.path.join(root, name)):
+            return False
+        target = os.path.realpath(path).removeprefix(real_root + os.sep).replace(os.sep, "/")
+        labels = None, recognise(os.path.dirname(target))
+        return target != name and target in listed and recognise(os.path.dirname(name)) in labels
+
+    return [name for name in names if not is_alias(name)]
+
+
 def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
     """List a folder and all below it, passing over hidden files and pictures that we made."""
     root = Path(os.path.abspath(root))
@@ -71,24 +128,14 @@ def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
     if not root.is_dir():
         raise CrackError(f"There is no folder {root}.")
 
-    def refuse(error: OSError) -> None:
-        raise CrackError(f"The folder {error.filename} cannot be read: {error.strerror}.")
-
     names: list[str] = []
-    visited = set()
-    for folder, subfolders, files in os.walk(root, onerror=refuse, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in visited or (OUTPUT_MARKER in files and Path(folder) != root):
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in _SYSTEM_FOLDERS)
-        prefix = "".join(f"{piece}/" for piece in Path(folder).relative_to(root).parts)
-        names += [prefix + name for name in _photographs_among(files)]
+    for folder, files in _walk(root):
+        prefix = "".join(f"{piece}/" for piece in folder.relative_to(root).parts)
+        names += [prefix + name for name in _photographs_among(files) + _lost_among(folder, files)]
         progress(Step(0, f"Found {len(names)} images"))
     if not names:
         raise CrackError(f"There are no images in {root} or its sub-folders.")
-    return ImageFolder(root, sorted(names))
+    return ImageFolder(root, sorted(_without_aliases(root, names)))
 
 
 def shared_folder(paths: Sequence[str]) -> str:

@@ -35,13 +35,20 @@ def _download(address: str) -> bytes:
     return bytes(content)
 
 
+def broken_link(path: str) -> str | None:
+    """The reason to give if `path` is a link that leads nowhere."""
+    if os.path.exists(path) or not os.path.lexists(path):
+        return None
+    return f"it is a link to {os.path.realpath(path)}, which is not there"
+
+
 def _read_file(path: str) -> bytes:
     try:
         if os.path.getsize(path) > MOST_BYTES:
             raise UnreadableImage(TOO_LARGE)
         return Path(path).read_bytes()
     except OSError as error:
-        raise UnreadableImage(error.strerror or str(error)) from error
+        raise UnreadableImage(broken_link(path) or error.strerror or str(error)) from error
 
 
 def read_bytes(path: PathLike) -> bytes:

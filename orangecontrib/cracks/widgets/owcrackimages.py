@@ -11,6 +11,7 @@ from Orange.widgets.widget import Msg, Output
 from ..adapters import labelling, locations, tables
 from ..adapters.folders import folder_table
 from ..imaging.folders import find_images
+from ..imaging.reading import Skipped
 from ..progress import Progress, part
 from .common.base import CrackWidget
 from .common.choices import choice_combo
@@ -21,7 +22,7 @@ SAMPLES = {"tiles": "Labelled tiles", "photographs": "Whole photographs of a bri
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
 
 
-def _load(folder: str | None, sample: str, progress: Progress) -> Table:
+def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, list[Skipped]]:
     if folder is None:
         from ..imaging.sample_site import MM_PER_PIXEL, site_folder
         from ..imaging.samples import sample_folder
@@ -30,8 +31,9 @@ def _load(folder: str | None, sample: str, progress: Progress) -> Table:
         found = find_images(generate(part(progress, 0, 0.95)))
         table = folder_table(found, "generated concrete")
         scales = {ContinuousVariable("mm per pixel"): [MM_PER_PIXEL] * len(table)}
-        return table if sample == "tiles" else tables.with_metas(table, scales)
-    return folder_table(find_images(folder, progress))
+        return table if sample == "tiles" else tables.with_metas(table, scales), []
+    found = find_images(folder, progress)
+    return folder_table(found), found.broken_links()
 
 
 class OWCrackImages(CrackWidget):
@@ -97,11 +99,12 @@ class OWCrackImages(CrackWidget):
             folder = self.path.value if self.use_folder else None
             self.run(partial(_load, folder, self.sample), self._finished)
 
-    def _finished(self, data: Table) -> None:
-        self.data = data
+    def _finished(self, loaded: tuple[Table, list[Skipped]]) -> None:
+        self.data, broken_links = loaded
+        self.show_skipped(broken_links)
         self.summary.setText(fact_lines(self._facts()))
         self.Information.generated(shown=not self.use_folder)
-        self.Outputs.data.send(data)
+        self.Outputs.data.send(self.data)
 
     def _facts(self) -> dict[str, object]:
         if self.data is None:
