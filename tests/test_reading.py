@@ -1,9 +1,12 @@
 import io
 import struct
 import zlib
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageFile
 from skimage.color import rgb2lab
 
@@ -32,11 +35,98 @@ def test_formats_give_the_same_picture(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
-@pytest.mark.parametrize("factor", [257, 16, 4, 1])
+@pytest.mark.parametrize("factor", [257, 64, 16, 4, 1])
 def test_sixteen_bit_grey_keeps_its_tones_however_many_bits_are_used(tmp_path, suffix, factor):
     grey = cracked(1)[..., 1]
     found = read_image(save(tmp_path / f"a.{suffix}", grey.astype(np.uint16) * factor))
     assert np.array_equal(found, np.dstack([grey] * 3))
+
+
+def deep_png(path, samples):
+    """Pillow writes no 16-bit colour."""
+    height, width, bands = samples.shape
+    header = struct.pack(">IIBB3x", width, height, 16, {2: 4, 3: 2, 4: 6}[bands])
+    lines = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in samples))
+    chunks = (b"IHDR" + header, b"IDAT" + lines, b"IEND")
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+@pytest.mark.parametrize("factor", [257, 64, 16, 4, 1])
+def test_sixteen_bit_colour_keeps_its_tones_however_many_bits_are_used(tmp_path, factor):
+    pixels = cracked(1)[:100]
+    deep = pixels.astype(np.uint16) * factor
+    opaque = np.dstack([deep, np.full_like(deep[..., 0], 255 * factor)])
+    deep_png(tmp_path / "rgb.png", deep)
+    deep_png(tmp_path / "rgba.png", opaque)
+    (tmp_path / "a.ppm").write_bytes(b"P6 256 100 65535\n" + deep.astype(">u2").tobytes())
+    for number, (order, packing) in enumerate(product("<>", (None, "zlib"))):
+        write = partial(tifffile.imwrite, photometric="rgb", byteorder=order, compression=packing)
+        write(tmp_path / f"rgb {number}.tif", deep, predictor=bool(packing))
+        write(tmp_path / f"rgba {number}.tif", opaque, extrasamples=["unassalpha"], tile=(64, 64))
+        write(tmp_path / f"planes {number}.tif", deep.transpose(2, 0, 1), planarconfig="separate")
+    assert [f.name for f in tmp_path.iterdir() if not np.array_equal(read_image(f), pixels)] == []
+    deep_png(tmp_path / "grey.png", opaque[..., 2:])
+    assert np.array_equal(read_image(tmp_path / "grey.png"), pixels[..., [2, 2, 2]])
+
+
+def test_a_white_border_does_not_darken_twelve_bits_nor_is_a_dark_picture_brightened(tmp_path):
+    grey = cracked(1)[..., 1]
+    framed = np.pad(grey.astype(np.uint16) * 16, 9, constant_values=65535)
+    found = read_image(save(tmp_path / "a.tif", framed))[..., 0]
+    assert np.array_equal(found, np.pad(grey, 9, constant_values=255))
+    dark = save(tmp_path / "b.tif", (grey // 8).astype(np.uint16) * 257)
+    assert np.array_equal(read_image(dark)[..., 0], grey // 8)
+
+
+def tiff(*pages, **options):
+    """Each page is its pixels and tifffile's options for it."""
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream, **options) as writer:
+        for pixels, said in pages:
+            writer.write(pixels, compression="zlib", metadata=None, **said)
+    return stream.getvalue()
+
+
+PREVIEW, MASK = {"subfiletype": 1}, {"subfiletype": 4, "photometric": "mask"}
+
+
+@pytest.mark.parametrize("options", [{}, {"byteorder": ">"}, {"bigtiff": True}])
+@pytest.mark.parametrize("first", [{}, PREVIEW, {**PREVIEW, "subifds": 1}])
+def test_a_tiff_with_its_thumbnail_first_is_read_in_full(first, options):
+    pixels = cracked(1)[:100]
+    turned, turn = np.rot90(pixels), {"extratags": [(0x0112, "H", 1, 6)]}
+    assert np.array_equal(decode(tiff((pixels[::4, ::4], first), (pixels, {}), **options)), pixels)
+    whole = tiff((turned[::4, ::4], first | turn), (turned, {}), **options)
+    assert np.array_equal(decode(whole), pixels)
+    for length in (len(tiff((turned[::4, ::4], turn), **options)) + 8, len(whole) - 999):
+        with pytest.raises(UnreadableImage, match="cut off"):
+            decode(whole[:length])
+
+
+def test_a_tiffs_mask_page_is_its_transparency(tmp_path):
+    pixels, seen = cracked(1)[:100], np.tri(100, 256, 90, bool)
+    pages = (pixels, {}), (seen, MASK), (pixels[::2, ::2], PREVIEW)
+    overview_mask = seen[::2, ::2], MASK | {"subfiletype": 5}
+    transparent = save(tmp_path / "a.png", np.dstack([pixels, seen * np.uint8(255)]))
+    assert np.array_equal(decode(tiff(*pages, overview_mask)), read_image(transparent))
+
+
+def test_a_further_photograph_in_a_tiff_is_no_preview():
+    large, other = np.zeros((900, 1200), np.uint8), np.zeros((600, 600), np.uint8)
+    for pages in (
+        (large, other),
+        (large[:450, :600], large),
+        (large, large[::9, ::9], large),
+    ):
+        with pytest.raises(UnreadableImage, match="several pages"):
+            decode(tiff(*((page, {}) for page in pages)))
+
+
+def test_a_tiff_of_unusual_pixels_is_not_called_damaged():
+    bands = np.zeros((9, 9, 5), np.uint16), {"photometric": "minisblack", "planarconfig": "contig"}
+    with pytest.raises(UnreadableImage, match="5 bands of 16 bits"):
+        decode(tiff(bands))
 
 
 def test_exif_rotation_is_undone(tmp_path):

@@ -10,20 +10,33 @@ from dataclasses import dataclass
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageStat, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from ..errors import UnreadableImage
 from ..files import PathLike
 from ..progress import Progress, Step
+from .depth import deep_colour, eight_bits
 from .sources import read_bytes
+from .tiff_pages import describe_pixels, pages_of
 
 MAX_PIXELS = 175_000_000
+TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff"),
     *(".bmp", ".webp", ".gif", ".heic", ".heif", ".hif", ".avif"),
     *(".jp2", ".pgm", ".ppm"),
 )
+_TURNS = {  # what undoes each EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have a limit of our own
@@ -86,36 +99,43 @@ def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | U
 
 def decode(content: bytes) -> np.ndarray:
     """Pixels as (height, width, 3), turned upright."""
-    too_large = f"it has more than {MAX_PIXELS // 10**6} megapixels"
     try:
-        with _strictly(), Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise UnreadableImage(too_large)
-            _refuse_pages(image)
-            _refuse_blank_end(image, content)
-            image.load()
-            image.getexif()
-            image.info.pop("exif", None)  # or Pillow writes it anew, which fails on odd tags
-            ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(_rgb(image))
+        with _strictly():
+            return np.asarray(_picture(content))
     except (UnreadableImage, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise UnreadableImage(too_large) from error
+        raise UnreadableImage(TOO_LARGE) from error
     except UnidentifiedImageError as error:
+        if pixels := describe_pixels(content):
+            advice = "save it as grey or RGB with 8 or 16 bits"
+            raise UnreadableImage(f"this TIFF of {pixels} cannot be read; {advice}") from error
         raise UnreadableImage("it is not an image, or its header is damaged") from error
     except Exception as error:  # decoders fail in every way
         raise UnreadableImage(f"the file is damaged or cut off ({error})") from error
 
 
-def _refuse_pages(image: Image.Image) -> None:
-    """Smaller pages are previews, and may be passed over; further photographs may not."""
-    if image.format == "TIFF" and getattr(image, "is_animated", False):
-        size = image.size
-        image.seek(1)
-        if image.width * image.height > size[0] * size[1] / 2:
-            raise UnreadableImage("it holds several pages; save each as a file of its own")
-        image.seek(0)
+def _opened(content: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise UnreadableImage(TOO_LARGE)
+    return image
+
+
+def _picture(content: bytes) -> Image.Image:
+    image, mask, orientation = _opened(content), None, None
+    if image.format == "TIFF":
+        content, mask, orientation = pages_of(content)
+        image = _opened(content)
+    _refuse_blank_end(image, content)
+    picture = deep_colour(image, content) or image
+    image.load()
+    orientation = orientation or image.getexif().get(Base.Orientation)
+    picture = _rgb(picture)
+    if mask:
+        picture.putalpha(_opened(mask).convert("L"))
+        picture = _without_the_unseen(picture)
+    return picture.transpose(_TURNS[orientation]) if orientation in _TURNS else picture
 
 
 def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
@@ -124,17 +144,10 @@ def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
         raise UnreadableImage("the file is cut off (its end is blank)")
 
 
-def _eight_bits(deep: np.ndarray) -> np.ndarray:
-    """Industrial cameras fill only the lowest 10 or 12 bits, which would come out black."""
-    brightest = deep.max()
-    bits = next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
-    return (deep >> (bits - 8)).astype(np.uint8)
-
-
 def _rgb(image: Image.Image) -> Image.Image:
     deep = image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM")
     if deep:  # Pillow would clip it to white
-        return Image.fromarray(_eight_bits(np.asarray(image))).convert("RGB")
+        return Image.fromarray(eight_bits(np.asarray(image))).convert("RGB")
     if image.mode in ("I", "F"):
         raise UnreadableImage("its 32-bit pixels have no fixed range; save it with 8 or 16 bits")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):

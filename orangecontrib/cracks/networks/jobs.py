@@ -18,7 +18,7 @@ from ..progress import Progress, Step, part
 from .cache import Cache
 
 DEVICE_VARIABLE = "ORANGE_CRACKS_DEVICE"
-PIXELS_VERSION = 3  # raise it when reading or preprocessing changes
+PIXELS_VERSION = 4  # raise it when reading or preprocessing changes
 
 
 class Job(Protocol):
