@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import CrackError
 from ..files import PathLike
 from ..imaging.labels import Meanings, lasting
-from ..imaging.reading import Skipped, read_image
+from ..imaging.reading import Skipped, read_surface
 from ..networks import loading, weights
 from ..networks.catalog import Backbone
 from ..networks.jobs import UNCACHED
@@ -132,7 +132,7 @@ def _hottest_tiles(
 ) -> list[np.ndarray]:
     mapper, backbone, tiles = Mapper(detector), detector.backbone, []
     for number, path in enumerate(paths):
-        view = next(detector.sizing.views(read_image(path)))
+        view = next(detector.sizing.views(read_surface(path)))
         within = part(progress, number / len(paths), (number + 1) / len(paths))
         within(Step(0, "Finding the labelled cracks"))
         heat = mapper.stitched(view, within)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import CrackError, UnreadableImage
 from ..files import PathLike
-from ..imaging.reading import Skipped, describe_skipped, hashes_of, read_image
+from ..imaging.reading import Skipped, describe_skipped, hashes_of, read_surface
 from ..imaging.splits import group_numbers
 from ..progress import Progress, Step, part
 from .recipes import Recipe
@@ -68,7 +68,7 @@ class _Reader:
         for number, row in enumerate(rows):
             progress(Step(number / len(rows), "Reading images"))
             try:
-                image = read_image(self.paths[row])
+                image = read_surface(self.paths[row])
             except UnreadableImage as error:
                 self.skip(row, error)
             else:

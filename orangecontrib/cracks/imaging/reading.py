@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pillow_heif
@@ -19,6 +20,9 @@ from ..progress import Progress, Step
 from .depth import deep_colour, eight_bits
 from .sources import read_bytes
 from .tiff_pages import describe_pixels, pages_of
+
+if TYPE_CHECKING:
+    from .no_data import Surface
 
 MAX_PIXELS = 175_000_000
 TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
@@ -99,9 +103,20 @@ def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | U
 
 def decode(content: bytes) -> np.ndarray:
     """Pixels as (height, width, 3), turned upright."""
+    return _decoded(content)[0]
+
+
+def decode_surface(content: bytes) -> "Surface":
+    """As `decode`, but for analysis: what holds no data is marked, and made plain."""
+    from .no_data import surface_in  # SciPy is slow to load
+
+    return surface_in(*_decoded(content))
+
+
+def _decoded(content: bytes) -> tuple[np.ndarray, np.ndarray | None]:
     try:
         with _strictly():
-            return np.asarray(_picture(content))
+            return _without_the_unseen(_picture(content))
     except (UnreadableImage, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -134,7 +149,6 @@ def _picture(content: bytes) -> Image.Image:
     picture = _rgb(picture)
     if mask:
         picture.putalpha(_opened(mask).convert("L"))
-        picture = _without_the_unseen(picture)
     return picture.transpose(_TURNS[orientation]) if orientation in _TURNS else picture
 
 
@@ -145,6 +159,7 @@ def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
 
 
 def _rgb(image: Image.Image) -> Image.Image:
+    """RGB, or RGBA if it has transparency."""
     deep = image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM")
     if deep:  # Pillow would clip it to white
         return Image.fromarray(eight_bits(np.asarray(image))).convert("RGB")
@@ -160,22 +175,31 @@ def _rgb(image: Image.Image) -> Image.Image:
                 or image
             )
     if image.has_transparency_data:
-        return _without_the_unseen(image.convert("RGBA"))
+        return image.convert("RGBA")
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _without_the_unseen(image: Image.Image) -> Image.Image:
-    """Wholly transparent pixels may hide anything; give them the mean colour of the rest."""
+def _without_the_unseen(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
+    """Pixels, and which are wholly transparent. Those may hide anything, so get the mean colour."""
+    if image.mode == "RGB":
+        return np.asarray(image), None
     seen = image.getchannel("A").point(lambda alpha: 255 * (alpha > 0))
     if not seen.getbbox():
         raise UnreadableImage("it is wholly transparent")
     colours = image.convert("RGB")
     mean = tuple(map(round, ImageStat.Stat(colours, seen).mean))
-    return Image.composite(colours, Image.new("RGB", image.size, mean), seen)
+    shown = Image.composite(colours, Image.new("RGB", image.size, mean), seen)
+    unseen = np.asarray(seen) == 0
+    return np.asarray(shown), unseen if unseen.any() else None
 
 
 def read_image(path: PathLike) -> np.ndarray:
     return decode(read_bytes(path))
+
+
+def read_surface(path: PathLike) -> np.ndarray:
+    """The pixels that networks are given."""
+    return decode_surface(read_bytes(path)).pixels
 
 
 def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -6,19 +6,22 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from ..errors import UnreadableImage
 from ..files import PathLike
-from ..imaging.reading import Skipped, content_hash, decode
+from ..imaging.reading import Skipped, content_hash, decode_surface
 from ..imaging.sources import read_bytes
 from ..progress import Progress, Step, part
 from .cache import Cache
 
+if TYPE_CHECKING:
+    from ..imaging.no_data import Surface
+
 DEVICE_VARIABLE = "ORANGE_CRACKS_DEVICE"
-PIXELS_VERSION = 4  # raise it when reading or preprocessing changes
+PIXELS_VERSION = 5  # raise it when reading or preprocessing changes
 
 
 class Job(Protocol):
@@ -51,8 +54,12 @@ class Source:
         self.hash = content_hash(content)
 
     @cached_property
+    def surface(self) -> "Surface":
+        return decode_surface(self.content)
+
+    @property
     def pixels(self) -> np.ndarray:
-        return decode(self.content)
+        return self.surface.pixels
 
     def _key(self, job: Job) -> str:
         context = job.identity, PIXELS_VERSION, os.environ.get(DEVICE_VARIABLE, "")

@@ -53,7 +53,8 @@ class FindingsJob:
             warmth = Warmth(detector, heat, grey.shape)
             cracks, mask = self._cracks(image, grey, warmth, part(progress, 0.6, 1))
         shape, capture = (len(grey), grey.shape[1]), capture_of(source.content)
-        return packed(Findings(shape, score, flagged, cracks, Quality.of(grey), capture), mask)
+        quality = Quality.of(grey, source.surface.missing)
+        return packed(Findings(shape, score, flagged, cracks, quality, capture), mask)
 
     def _cracks(
         self, image: np.ndarray, grey: np.ndarray, warmth: Warmth, progress: Progress

@@ -1,0 +1,92 @@
+"""Where a picture holds no data, as around an orthophoto."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from .filling import filled
+
+CELL = 8  # pixels, as JPEG's blocks: one that holds no edge stays flat
+FLAT, FLAT_IN_INLET, FLAT_AT_EDGE, LEAST_STEP = 3, 2, 10, 16  # grey levels
+LEAST_CONTACT = 1 / 8  # of the picture's outline
+MOST_WHITE = 0.9  # of the picture
+NARROWEST_DATA, WIDEST_STREAK, LEAST_STREAK = 7, 3, 20  # cells
+REACH = 6  # pixels from the flat part of a border to its edge
+FRINGE = 2  # pixels in which a border is blended with the surface
+
+
+class Surface(NamedTuple):
+    """RGB pixels, plain wherever `missing` is true. It is None if all of them hold data."""
+
+    pixels: np.ndarray
+    missing: np.ndarray | None
+
+
+def _blank_cells(most: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Flat stretches that lie along the frame; a black crack only meets it, and runs inwards."""
+    frame = np.pad(np.zeros(np.subtract(most.shape, 2), bool), 1, constant_values=True)
+    stretches, count = ndimage.label(np.where(frame, mean <= FLAT_AT_EDGE, most <= FLAT))
+    contact = np.bincount(stretches[frame], minlength=count + 1)
+    kept = np.bincount(stretches.ravel()) <= contact**2
+    kept[0] = False
+    return kept[stretches] & (contact[kept].sum() >= LEAST_CONTACT * frame.sum())
+
+
+def _is_glare(blank: np.ndarray, beside: np.ndarray) -> bool:
+    """Sunlit concrete can end sharply too: at a lone dark thing, or with a crack across it."""
+    solid = ndimage.maximum_filter(ndimage.grey_opening(~blank, WIDEST_STREAK + 1), 3)
+    thin = ndimage.label(beside & ~solid, np.ones((3, 3)))[0]
+    sizes = np.bincount(thin.ravel())[1:]
+    return bool(
+        blank.mean() > MOST_WHITE or sizes[sizes >= LEAST_STREAK].sum() > 0.1 * beside.sum()
+    )
+
+
+def _with_inlets(off: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    """The pixels in and near the blank cells, and those of inlets too narrow to hold a cell."""
+    halved = np.asarray(Image.fromarray(off).reduce(2))
+    seeds = blank.repeat(CELL // 2, 0).repeat(CELL // 2, 1)
+    stretches = ndimage.label(seeds | (ndimage.uniform_filter(halved, 3) <= FLAT_IN_INLET))[0]
+    joined = np.bincount(stretches[seeds], minlength=stretches.max() + 1) > 0
+    return ndimage.maximum_filter(joined[stretches], REACH + 1).repeat(2, 0).repeat(2, 1)
+
+
+def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
+    off = 255 - grey if white else grey
+    padded = np.pad(off, [(CELL, CELL + -n % CELL) for n in off.shape], "edge")
+    cells = padded.reshape(len(padded) // CELL, CELL, -1, CELL)
+    mean = cells.mean((1, 3), np.float32)
+    blank = _blank_cells(cells.max(1).max(2), mean)
+    beside = ndimage.maximum_filter(blank, 3) & ~blank
+    if not beside.any():
+        return None
+    # Glare and darkness set in gradually, and leave only specks and cracks to be seen.
+    step = np.quantile(ndimage.maximum_filter(mean, 3)[beside], 0.25)
+    broad = ndimage.grey_opening(~blank, NARROWEST_DATA)
+    if step < LEAST_STEP or broad.sum() < 0.8 * (~blank).sum():
+        return None
+    if white and _is_glare(blank, beside):
+        return None
+    near = _with_inlets(padded, blank)[CELL:, CELL:][: off.shape[0], : off.shape[1]]
+    return ndimage.maximum_filter(near & (off < step / 3), 2 * FRINGE + 1)
+
+
+def border_of(pixels: np.ndarray) -> np.ndarray | None:
+    """True for each pixel of a flat black or white border; None if there is no such border."""
+    outline = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]).mean(1)
+    for level in (0, 255):
+        if np.mean(abs(outline - level) <= FLAT_AT_EDGE) >= LEAST_CONTACT / 2:
+            grey = np.asarray(Image.fromarray(pixels).convert("L"))
+            if (border := _border(grey, level > 0)) is not None:
+                return border
+    return None
+
+
+def surface_in(pixels: np.ndarray, transparent: np.ndarray | None = None) -> Surface:
+    """The picture without its border, whose ragged edge would be taken for a crack."""
+    missing = border_of(pixels)
+    if transparent is not None:
+        missing = transparent if missing is None else missing | transparent
+    return Surface(pixels if missing is None else filled(pixels, missing), missing)
