@@ -41,7 +41,7 @@ def run(*words):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8", "surrogateescape").splitlines(True)))
+    return list(csv.DictReader(path.read_text("utf-8-sig", "surrogateescape").splitlines(True)))
 
 
 def save(path, pixels, **options):

@@ -1,6 +1,7 @@
 """Writing files so that a failure never leaves half of one."""
 
 import csv
+import io
 import os
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -75,10 +76,11 @@ def write_csv(target: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
             return ("./" if column == "image" else "'") + value  # "./" keeps a path a path
         return value
 
-    with (
-        replacing(target) as scratch,
-        scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as stream,
-    ):
+    with replacing(target) as scratch, io.StringIO() as stream:
         writer = csv.writer(stream)
         writer.writerow(header)
         writer.writerows(map(as_text, header, row) for row in rows)
+        text = stream.getvalue()
+        # Excel shows accents only after a byte order mark; other programs can stumble over one.
+        encoding = "utf-8" if text.isascii() else "utf-8-sig"
+        scratch.write_bytes(text.encode(encoding, "surrogateescape"))
