@@ -14,7 +14,7 @@ def _tone(picture: Image.Image, gaps: Image.Image) -> Image.Image:
     """The mean colour of the nearest surface. `picture` is black in its gaps."""
     share = 1 - np.asarray(gaps.reduce(COARSER), np.float32) / 255
     window = TONE_CELLS, TONE_CELLS, 1
-    sums = ndimage.uniform_filter(np.dstack([picture.reduce(COARSER), share]), window)
+    sums = ndimage.uniform_filter(np.dstack([np.asarray(picture.reduce(COARSER)), share]), window)
     vague = sums[..., 3] < sums[..., 3].max() / 4
     nearest = ndimage.distance_transform_edt(vague, return_distances=False, return_indices=True)
     sums = ndimage.uniform_filter(sums[tuple(nearest)], window)
