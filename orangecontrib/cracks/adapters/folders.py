@@ -11,16 +11,18 @@ from ..imaging.folders import LOOSE, ImageFolder, source_photographs, surface_of
 from ..imaging.labels import recognise
 from .labelling import CLASSES, CONDITION
 from .locations import PHOTOGRAPH
+from .moves import LISTED, NAME
 from .tables import categorical, objects
 
 
 def folder_table(folder: ImageFolder, name: str | None = None) -> Table:
     """One row an image. Paths are absolute, so that they survive Concatenate."""
     paths, subfolders = folder.paths, folder.subfolders
-    image = StringVariable("image")
-    image.attributes.update(type="image", origin=str(folder.root))
+    image, image_name = StringVariable("image"), StringVariable(NAME)
+    image_name.attributes.update({"origin": str(folder.root), LISTED: str(folder.root)})
+    image.attributes.update(image_name.attributes, type="image")
     metas: dict[Variable, Sequence[object] | np.ndarray] = {
-        StringVariable("image name"): folder.names,
+        image_name: folder.names,
         image: paths,
     }
     surfaces = {subfolder: surface_of(subfolder) for subfolder in set(subfolders)}

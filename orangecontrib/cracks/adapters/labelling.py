@@ -5,7 +5,17 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, answers_to, recognise, truth_of
+from ..imaging.labels import (
+    CRACKED,
+    SOUND,
+    Meanings,
+    UnclearLabels,
+    answers_to,
+    recognise,
+    truth_of,
+)
+from .locations import stray_heading
+from .spreadsheets import open_sheets
 from .tables import texts_of, with_metas
 
 CONDITION = "condition"
@@ -70,17 +80,34 @@ def known_meanings(data: Table, inherited: Meanings | None = None) -> dict[str, 
     return {**(inherited or {}), **answers(data.domain), **data.attributes.get(MEANINGS, {})}
 
 
+def refuse_title(data: Table) -> None:
+    """Orange takes a title for the headings, and may drop every column but the first."""
+    sheets = (sheet for _, sheet in open_sheets(data))  # the heading's row may be sampled away
+    if heading := next(filter(None, map(stray_heading, (data, *sheets))), None):
+        raise UnclearLabels(
+            [],
+            f"The labels cannot be read, as the spreadsheet has a title above its headings. "
+            f"Delete the rows above '{heading}', and load it again.",
+        )
+
+
 def truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
     """1 for cracked, 0 for sound, NaN for unlabelled. Raises UnclearLabels rather than guess."""
     variable = label_variable(data.domain)
     if variable is None:
+        refuse_title(data)
         return np.full(len(data), np.nan)
-    return truth_of(texts_of(data, variable), {**known_meanings(data), **(meanings or {})})
+    try:
+        return truth_of(texts_of(data, variable), {**known_meanings(data), **(meanings or {})})
+    except UnclearLabels:
+        refuse_title(data)
+        raise
 
 
 def training_truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
     """As `truth`, but images that come with no labels at all are taken as sound."""
-    return truth(data, meanings) if label_variable(data.domain) else np.zeros(len(data))
+    found = truth(data, meanings)
+    return found if label_variable(data.domain) else np.zeros(len(data))
 
 
 def with_truth(data: Table, cracked: np.ndarray) -> Table:

@@ -1,39 +1,98 @@
 """Where a table's images are, and which photographs they come from."""
 
 import os
+import re
+from itertools import takewhile
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
+import numpy as np
 from Orange.data import Domain, Table, Variable
 
 from ..errors import CrackError
 from ..imaging.folders import source_photographs
 from ..imaging.reading import SUFFIXES
 from ..imaging.sources import is_address
+from .moves import LISTED, move_of, moved
+from .spreadsheets import open_sheets
 from .tables import texts_of
 
 PHOTOGRAPH = "photograph"
+FIRST_ROWS = 20
+_FILE_LIKE = re.compile(r"\.\w{2,4}$|\d{2}|^\d|://|^data:|^(\w:)?[/\\]")
 
 
-def image_variable(data: Table) -> Variable:
-    """The column marked as images, or else the first whose texts are names of image files."""
+def _image_columns(data: Table) -> list[Variable]:
+    """The column marked as images, or else those whose texts are names of image files."""
     texts = [
         v for v in (*data.domain.metas, *data.domain.attributes) if v.is_string or v.is_discrete
     ]
-    for variable in texts:
-        if variable.attributes.get("type") == "image":
-            return variable
-    for variable in texts:
-        if any((text or "").lower().endswith(SUFFIXES) for text in texts_of(data[:20], variable)):
-            return variable
-    raise CrackError("The data has no images. Connect Crack Images or Import Images.")
+    marked = [variable for variable in texts if variable.attributes.get("type") == "image"]
+    return marked[:1] or [v for v in texts if any(map(_is_image, texts_of(data[:FIRST_ROWS], v)))]
+
+
+def _is_image(text: str | None) -> bool:
+    return (text or "").lower().endswith(SUFFIXES)
+
+
+def image_variable(data: Table, folder: str = "") -> Variable:
+    """Of several columns of image names, the first whose files are there."""
+    columns = _image_columns(data)
+    if not columns:
+        raise CrackError(
+            "The data has no images. Connect Crack Images or Import Images. "
+            "A spreadsheet must have its headings in its first row, with no title above them."
+        )
+
+    def is_there(variable: Variable) -> bool:
+        paths = _paths(data[:FIRST_ROWS], variable, folder)
+        return any(is_address(path) or os.path.isfile(path) for path in paths)
+
+    variable = next(filter(is_there, columns), columns[0]) if len(columns) > 1 else columns[0]
+    if _is_image(variable.name):
+        raise CrackError(
+            f"The spreadsheet has no headings, so '{variable.name}' was taken for one. "
+            "Add a first row of headings."
+        )
+    return variable
 
 
 def image_paths(data: Table) -> list[str]:
-    """Where each row's image is, by the origin that this very table states."""
-    variable = image_variable(data)
-    origin = _local(variable.attributes.get("origin", ""))
-    return [_located(origin, text) if text else "" for text in texts_of(data, variable)]
+    """Where each row's image is, by the origin that this very table states, or its file's."""
+    return _paths(data, image_variable(data))
+
+
+def _paths(data: Table, variable: Variable, folder: str = "") -> list[str]:
+    texts = [text or "" for text in texts_of(data, variable)]
+    if move := move_of(data, variable):
+        texts = [moved(text, *move) for text in texts]
+    origins = [_local(variable.attributes.get("origin", folder))] * len(texts)
+    relative = (text and not (os.path.isabs(text) or is_address(text)) for text in texts)
+    if "origin" not in variable.attributes and not folder and any(relative):
+        folders = _sheet_folders(data)
+        origins = [folders.get(row, "") for row in zip(data.ids, texts, strict=True)]
+    return [_located(o, text) if text else "" for o, text in zip(origins, texts, strict=True)]
+
+
+def _sheet_folders(data: Table) -> dict[tuple[int, str | None], str]:
+    """By a row's id and path, the folder of the spreadsheet that it was read from."""
+    return {
+        row: folder
+        for folder, sheet in open_sheets(data)
+        for variable in _image_columns(sheet)
+        for row in zip(sheet.ids, texts_of(sheet, variable), strict=True)
+    }
+
+
+def stray_heading(data: Table) -> str | None:
+    """The images' heading, if a title above it made Orange read it as a row of the table."""
+    first = data[np.argsort(data.ids)[:FIRST_ROWS]]  # as in the file, even after sampling
+    for variable in _image_columns(first):
+        texts = [text or "" for text in texts_of(first, variable)]
+        above = list(filter(None, takewhile(lambda text: not _is_image(text), texts)))
+        if above and any(map(_is_image, texts)) and not _FILE_LIKE.search(above[-1]):
+            return above[-1]
+    return None
 
 
 def _located(origin: str, text: str) -> str:
@@ -48,26 +107,36 @@ def _located(origin: str, text: str) -> str:
 
 
 def with_origin(data: Table, folder: str) -> Table:
-    """Relative paths start from `folder`, unless the table says otherwise."""
+    """Relative paths start from `folder`, unless the table says otherwise.
+
+    Paths that have moved with the table are put right, for the sake of Orange's own widgets.
+    """
     try:
-        old = image_variable(data)
+        old = image_variable(data, folder)
     except CrackError:  # for the job to report
         return data
-    if "origin" in old.attributes:
+    new, metas = old.copy(), data.metas
+    if (move := move_of(data, old)) and old.is_string:
+        new.attributes.update({"origin": move[1], LISTED: move[1]})
+        metas = metas.copy()
+        metas[:, data.domain.metas.index(old)] = _paths(data, old)
+    elif folder and "origin" not in old.attributes:
+        new.attributes.update(type="image", origin=folder)
+    else:
         return data
-    new = old.copy()
-    new.attributes.update(type="image", origin=folder)
     groups = data.domain.attributes, data.domain.class_vars, data.domain.metas
     domain = Domain(*([new if v is old else v for v in group] for group in groups))
-    table = Table.from_numpy(domain, data.X, data.Y, data.metas, data.W, data.attributes, data.ids)
+    table = Table.from_numpy(domain, data.X, data.Y, metas, data.W, data.attributes, data.ids)
     table.name = data.name
     return table
 
 
 def image_names(data: Table) -> list[str]:
     """Each image's path below the table's origin, which stays when the folder is moved."""
-    prefix = os.path.join(_local(image_variable(data).attributes.get("origin", "")), "")
-    return [path.removeprefix(prefix).replace(os.sep, "/") for path in image_paths(data)]
+    variable = image_variable(data)
+    move = move_of(data, variable)
+    prefix = os.path.join(move[1] if move else _local(variable.attributes.get("origin", "")), "")
+    return [path.removeprefix(prefix).replace(os.sep, "/") for path in _paths(data, variable)]
 
 
 def _local(location: str) -> str:

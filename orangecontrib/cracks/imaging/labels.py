@@ -29,9 +29,10 @@ _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
 class UnclearLabels(CrackError):
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], cause: str = "") -> None:
         listed = ", ".join(f"'{name}'" for name in names[:5]) + (", …" if len(names) > 5 else "")
-        super().__init__(f"It is unclear whether these labels mean cracked or sound: {listed}.")
+        question = f"It is unclear whether these labels mean cracked or sound: {listed}."
+        super().__init__(cause or question)
         self.names = list(names)
 
 

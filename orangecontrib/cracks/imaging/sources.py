@@ -48,7 +48,10 @@ def _read_file(path: str) -> bytes:
             raise UnreadableImage(TOO_LARGE)
         return Path(path).read_bytes()
     except OSError as error:
-        raise UnreadableImage(broken_link(path) or error.strerror or str(error)) from error
+        reason = broken_link(path) or error.strerror or str(error)
+        if isinstance(error, FileNotFoundError) and not os.path.isabs(path):
+            reason += f"; the path is relative, and was tried from {os.getcwd()}"
+        raise UnreadableImage(reason) from error
 
 
 def read_bytes(path: PathLike) -> bytes:

@@ -45,11 +45,15 @@ class LabelBox:
 
     def set_data(self, data: Table | None, inherited: Meanings | None = None) -> None:
         counts: dict[str, int] = {}
-        known = dict(self.chosen)
+        known, note = dict(self.chosen), "No data."
         if data is not None:
+            note = "They cannot be read."
             with suppress(CrackError):  # the widget's job reports it
                 known = {**labelling.known_meanings(data, inherited), **self.chosen}
                 counts = labelling.label_counts(data)
+                if not counts:
+                    labelling.refuse_title(data)
+                note = self._unlabelled
         self._found = {name: known.get(name) or recognise(name) for name in counts}
         rows = QWidget()
         form = QFormLayout(rows)
@@ -64,7 +68,7 @@ class LabelBox:
         share = min(1, MOST_UNSCROLLED / max(len(self.combos), 1))
         self._scroll.setFixedHeight(int(rows.sizeHint().height() * share))
         self._scroll.setVisible(bool(counts))
-        self._note.setText("No data." if data is None else self._unlabelled)
+        self._note.setText(note)
         self._note.setVisible(not counts)
         self.rest_button.setVisible(None in self._found.values())
 

@@ -19,14 +19,20 @@ def links_into(widget: OWWidget) -> list[Any]:
     ]
 
 
+def _file_of(widget: OWWidget) -> str:
+    """What File or CSV File Import has loaded."""
+    item = widget.current_item() if type(widget).__name__ == "OWCSVFileImport" else None
+    return item.path() if item else getattr(widget, "loaded_file", "")
+
+
 def located(widget: OWWidget, data: Table | None) -> Table | None:
-    """A spreadsheet's paths start from its own folder, which only the File widget knows."""
+    """A spreadsheet's paths start from its own folder, which only the widget that read it knows."""
     if not data:
         return None
     folders = set()
     for link in (k for k in links_into(widget) if k.sink_channel.name != "Model"):
         workflow = widget.signalManager.workflow()
         for node in (link.source_node, *workflow.upstream_nodes(link.source_node)):
-            file = getattr(workflow.widget_for_node(node), "loaded_file", "")
+            file = _file_of(workflow.widget_for_node(node))
             folders |= {os.path.dirname(file)} if file else set()
-    return with_origin(data, folders.pop()) if len(folders) == 1 else data
+    return with_origin(data, folders.pop() if len(folders) == 1 else "")
