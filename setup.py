@@ -65,6 +65,7 @@ setup(
         "scikit-image",
         "scikit-learn<1.10",  # 1.10 breaks Orange's MDS and Image Grid
         "scipy>=1.11",
+        "tifffile",
         "timm>=1.0.3",
         "torch>=2.6",  # before it, weights_only could be made to run code
         "torch<2.9; sys_platform == 'win32'",  # later ones can fail to load after Qt
