@@ -43,7 +43,7 @@ def run(*words):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8", "surrogateescape").splitlines(True)))
+    return list(csv.DictReader(path.read_text("utf-8-sig", "surrogateescape").splitlines(True)))
 
 
 class Page(HTMLParser):
