@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,6 +99,18 @@ def test_density_is_of_what_was_inspected():
     boxes = [[-50, 300, 600, 700], [300, 300, 900, 600]]  # they overlap, and overhang
     row = row_of(photo_with([HAIRLINE], Review(excluded=boxes), 1))
     assert row["density_m_per_m2"] == pytest.approx(0.35 / (0.9 * 0.3))
+
+
+def test_density_leaves_out_a_no_data_border_once(tmp_path):
+    pixels = np.pad(two_cracks(), ((0, 0), (0, 900), (0, 0)))
+    first = inspect(builtin_detector(), [Photograph("a", str(save(tmp_path / "a.png", pixels)))])
+    photo = first.assessed[0]
+    assert photo.area == pytest.approx(600 * 900, rel=0.02)
+    for left, area in ((450, 600 * 450), (0, 0)):
+        reviews = {photo.hash: edits.excluding(photo, [left, 0, 1500, 600]).literal()}
+        reviewed = reassessed(first, first.photographs, first.criteria, reviews).assessed[0]
+        assert reviewed.area == pytest.approx(area, rel=0.03)
+    assert reviewed.verdict == "cannot assess"
 
 
 @pytest.mark.parametrize("cracks", [[], [HAIRLINE]])

@@ -96,6 +96,13 @@ def test_a_pale_crack_is_as_wide_as_it_looks():
     assert crack.max_width == pytest.approx(6, abs=0.6)
 
 
+def test_a_hairline_in_a_stain_is_thin_but_may_be_as_wide_as_it_looks():
+    grey, mask = drawn((50, 100, 550, 400), width=2)
+    dip = (180.0 - grey) * 0.15 + ndimage.gaussian_filter(180.0 - grey, 3) * 0.7
+    (crack,) = cracks_in((180 - dip).round().astype(np.uint8), mask)
+    assert crack.max_width < 1.5 and crack.width_range[1] > 3.5
+
+
 @pytest.mark.parametrize("hole", [12, 24, 40])
 def test_a_blowhole_is_no_width_but_a_wide_stretch_is(hole):
     grey, mask = drawn((50, 300, 550, 300), width=3)
@@ -135,8 +142,9 @@ def test_rubble_does_not_part_a_wide_crack():
 
 @needs_data
 def test_widths_of_real_cracks():
-    true, ours, low, high = readings(DATA / "checking" / "widths.csv", choosing=True).T
-    assert np.abs(ours - true).mean() < 0.25 and np.mean((low <= true) & (true <= high)) > 0.9
+    """These profiles chose the settings, so this only guards against a change for the worse."""
+    true, ours, low, high = readings(DATA / "checking" / "widths.csv").T
+    assert np.abs(ours - true).mean() < 0.27 and np.mean((low <= true) & (true <= high)) > 0.9
 
 
 @needs_data

@@ -85,7 +85,7 @@ def test_an_unclear_scale_is_refused(tmp_path, text, cause):
 
 def taken_with(tmp_path, tags, shape=(400, 600)):
     pixels = np.zeros(shape, np.uint8)
-    return capture_of(save(tmp_path / "a.jpg", pixels, exif=camera(**tags)).read_bytes())
+    return capture_of(save(tmp_path / "a.jpg", pixels, exif=camera(**tags)).read_bytes(), shape)
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,10 @@ def _degrees(gps: Mapping[int, Any], tag: int, side: int) -> float:
     return (degrees + minutes / 60 + seconds / 3600) * (-1 if gps[side][0] in "SW" else 1)
 
 
-def capture_of(content: bytes) -> Capture:
+def capture_of(content: bytes, shape: tuple[int, int]) -> Capture:
+    """`shape` is that of the decoded photograph, which may not be the file's first page."""
     with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-        exif, size = Image.Image.getexif(image), image.size  # PNG's own would decode it again
+        exif = Image.Image.getexif(image)  # PNG's own would decode it again
         tags, gps = exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo)
 
     def time() -> str:
@@ -52,5 +53,5 @@ def capture_of(content: bytes) -> Capture:
         _or_none(lambda: _degrees(gps, GPS.GPSLatitude, GPS.GPSLatitudeRef)),
         _or_none(lambda: _degrees(gps, GPS.GPSLongitude, GPS.GPSLongitudeRef)),
         _or_none(lambda: float(tags[Base.FocalLength])),
-        *(_or_none(lambda: focal_length({**exif, **tags}, *size)) or ()),
+        *(_or_none(lambda: focal_length({**exif, **tags}, *shape)) or ()),
     )

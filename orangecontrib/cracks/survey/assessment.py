@@ -79,8 +79,8 @@ class Assessment:
     @property
     def area(self) -> float:
         """The pixels that were inspected."""
-        shape = self.findings.shape
-        return math.prod(shape) * (1 - self.review.share_excluded(shape))
+        holding_data = math.prod(self.findings.shape) * self.findings.quality.covered
+        return holding_data * (1 - _share_excluded(self.findings, self.review))
 
     @property
     def widest(self) -> Graded | None:
@@ -94,6 +94,15 @@ class Assessment:
     @property
     def urgency(self) -> tuple[float, ...]:
         return self.cracks[0].urgency if self.cracks else (-1, self.verdict == CANNOT_ASSESS)
+
+
+def _share_excluded(findings: Findings, review: Review) -> float:
+    """Of the part that holds data."""
+    if not review.excluded:
+        return 0.0
+    if findings.surface is not None and len(findings.surface):
+        return 1 - float(review.outside(findings.surface).mean())
+    return review.share_excluded(findings.shape)
 
 
 def _verdict(
@@ -110,7 +119,7 @@ def _verdict(
     if count:
         found = "1 crack" if count == 1 else f"{count} cracks"
         return CRACKED, f"{found}; there may be more, as it is {fault}" if fault else found
-    if (excluded := review.share_excluded(findings.shape)) > WHOLLY:
+    if (excluded := _share_excluded(findings, review)) > WHOLLY:
         return CANNOT_ASSESS, "all of it is excluded"
     if fault:
         return CANNOT_ASSESS, fault
@@ -118,7 +127,9 @@ def _verdict(
         return CANNOT_ASSESS, "the detector suspects a crack that could not be followed"
     size = length_text(finest, unit) if finest else f"{quality.finest:.2g} px"
     outside = f", outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
-    return NONE_FOUND, f"none found wider than {size}{outside}"
+    empty = 100 * (1 - quality.covered)
+    blank = f"; {empty:.0f} % of it is blank" if empty >= 1 else ""
+    return NONE_FOUND, f"none found wider than {size}{outside}{blank}"
 
 
 def _status(review: Review, scale: Scale | None) -> str:

@@ -13,6 +13,7 @@ from .cracks import STATION, Crack
 from .quality import Quality
 
 SHORTEST = 16  # pixels
+LATTICE = 100  # points a side
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,16 @@ class Findings:
     cracks: list[Crack]
     quality: Quality
     capture: Capture
+    surface: np.ndarray | None = None  # from `surface_points`, if a part holds no data
+
+
+def surface_points(missing: np.ndarray | None) -> np.ndarray | None:
+    """Evenly spread points (x, y) of the part that holds data."""
+    if missing is None:
+        return None
+    ys, xs = (((np.arange(LATTICE) + 0.5) * n / LATTICE).astype(np.int32) for n in missing.shape)
+    rows, columns = np.nonzero(~missing[np.ix_(ys, xs)])
+    return np.column_stack([xs[columns], ys[rows]])
 
 
 def packed(findings: Findings, mask: np.ndarray) -> np.ndarray:
@@ -31,12 +42,14 @@ def packed(findings: Findings, mask: np.ndarray) -> np.ndarray:
         "cracks": [(len(crack.stations), crack.score) for crack in findings.cracks],
         "quality": asdict(findings.quality),
         "capture": asdict(findings.capture),
+        "surface": findings.surface is not None,
     }
     stream = io.BytesIO()
     np.savez(
         stream,
         facts=json.dumps(facts).encode(),
         stations=np.concatenate([np.empty(0, STATION), *(c.stations for c in findings.cracks)]),
+        surface=np.empty(0) if findings.surface is None else findings.surface,
         mask=np.frombuffer(zlib.compress(np.packbits(mask).tobytes(), 1), np.uint8),
     )
     return np.frombuffer(stream.getvalue(), np.uint8)
@@ -49,8 +62,9 @@ def findings_in(result: np.ndarray) -> Findings:
         cracks.append(Crack(stations[:count], score))
         stations = stations[count:]
     quality, capture = Quality(**facts["quality"]), Capture(**facts["capture"])
+    surface = held["surface"] if facts["surface"] else None
     return Findings(
-        tuple(facts["shape"]), facts["score"], facts["flagged"], cracks, quality, capture
+        tuple(facts["shape"]), facts["score"], facts["flagged"], cracks, quality, capture, surface
     )
 
 

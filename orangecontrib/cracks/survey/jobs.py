@@ -13,7 +13,7 @@ from ..imaging.exif import capture_of
 from ..networks.jobs import Source
 from ..progress import Progress, Step, part
 from .cracks import Crack
-from .findings import SHORTEST, Findings, keep_nearest, packed
+from .findings import SHORTEST, Findings, keep_nearest, packed, surface_points
 from .joints import without_joints
 from .measuring import followed, measure
 from .pairs import part_pairs
@@ -23,7 +23,7 @@ from .warmth import Warmth
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 3  # raise it when outlining or measuring changes
+VERSION = 4  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
@@ -53,9 +53,10 @@ class FindingsJob:
         if flagged:
             warmth = Warmth(detector, heat, grey.shape)
             cracks, mask = self._cracks(image, grey, warmth, part(progress, 0.6, 1))
-        shape, capture = (len(grey), grey.shape[1]), capture_of(source.content)
-        quality = Quality.of(grey, source.surface.missing)
-        return packed(Findings(shape, score, flagged, cracks, quality, capture), mask)
+        shape, missing = (len(grey), grey.shape[1]), source.surface.missing
+        capture = capture_of(source.content, shape)
+        quality, surface = Quality.of(grey, missing), surface_points(missing)
+        return packed(Findings(shape, score, flagged, cracks, quality, capture, surface), mask)
 
     def _cracks(
         self, image: np.ndarray, grey: np.ndarray, warmth: Warmth, progress: Progress

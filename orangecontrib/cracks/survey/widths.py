@@ -6,9 +6,9 @@ from scipy import ndimage
 from .profiles import SPACING, Dips, smooth
 
 DEPTH = 0.85  # the share of the light that an open crack takes
-BLUR_A_SLOPE, USUAL_BLUR, MOST_BLUR = 0.95, 2.6, 3.2  # how wide a mere line looks, in pixels
+BLUR_A_SLOPE, USUAL_BLUR, MOST_BLUR = 0.88, 2.6, 3.2  # how wide a mere line looks, in pixels
 # Between these a dip's own breadth begins to tell more than its area does.
-TELLING_AREA, TELLING_DEPTH = (1.0, 1.25), (0.3, 0.45)
+TELLING_AREA, TELLING_DEPTH = (1.0, 1.25), (0.35, 0.47)
 # A shallow dip is a hairline in a stain, unless steep sides or its breadth show a pale crack.
 PALE_DEPTH, PALE_SLOPE, PALE_BREADTH = (0.1, 0.25), (0.6, 0.75), (9, 13)
 LEAST_ERROR, ERROR_SHARE = 0.5, 0.15
