@@ -36,7 +36,7 @@ def build_help() -> None:
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.2.1",
+    version="0.3.0",
     description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -69,6 +69,15 @@ class TestStoredWorkflow(CrackWidgetTest):
         self.settle(widget)
         assert widget.panel.photo.status == "scale changed"
 
+    def test_version_3(self):
+        workflow = Workflow.open(STORED / "version-3.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        gauged, overview = workflow["Crack Measure"].inspection.assessed.values()
+        assert [(g.width, g.unread) for g in gauged.cracks if g.gauge] == [(0.45, None)]
+        assert (gauged.status, gauged.review.note) == ("scale changed", "by the drain")
+        assert (overview.status, overview.scale) == ("reviewed", None)
+
     def test_a_version_1_embedder_keeps_its_embedding(self):
         widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})
         self.give(widget, images=table("test")[:1])
