@@ -113,6 +113,7 @@ class TestCrackMeasure(CrackWidgetTest):
         self.panel.photographs.selectRow(1)
         assert self.panel.note.text() == ""
         assert [said["note"] for said in self.widget.reviews.values()] == ["by the drain pipe"]
+        wait_until(lambda: self.column("note", "data") == [None, "by the drain pipe"], 60)
         self.panel.undo.trigger()
         assert self.panel.note.text() == "by the drain"
 
@@ -133,7 +134,7 @@ class TestCrackMeasure(CrackWidgetTest):
         self.widget.reassess()
         assert self.column("reviewed") == ["no", "no"] and not self.panel.reviewed.isChecked()
         assert "1 photograph has changed since the review" in messages(self.widget.Warning)
-        self.widget.unscaled_check.click()
+        self.widget.scale_box.unscaled.click()
         assert self.column("mm_per_pixel", "data") == pytest.approx([0.2, np.nan], nan_ok=True)
         assert self.column("reviewed") == ["yes", "yes"]
         assert "scale" not in messages(self.widget.Warning)

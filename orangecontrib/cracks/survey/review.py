@@ -37,6 +37,10 @@ class Review:
     def scale_input(self) -> ScaleInput | None:
         return ScaleInput(**self.scale) if self.scale else None
 
+    @property
+    def is_unscaled(self) -> bool:
+        return self.scale.get("value") == 0
+
     def vouches_for(self, cracks: Sequence[Crack]) -> list[bool]:
         along = covered(cracks, chain(*self.traced, *self.confirmed))
         return [

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from AnyQt.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QInputDialog
+from AnyQt.QtWidgets import QFileDialog, QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -22,7 +22,7 @@ from ..survey.assessment import VERDICTS, Criteria, Photograph
 from ..survey.editor import Editor, Literals
 from ..survey.grading import SCALE_CHANGED
 from ..survey.inspection import Inspection, inspect, reassessed
-from ..survey.scales import UNSCALED, Kind, ScaleInput
+from ..survey.scales import Kind
 from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
 from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
@@ -30,7 +30,8 @@ from .common.journal import Journal
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.restore_bar import RestoreBar
 from .common.review_panel import ReviewPanel
-from .common.texts import text_label
+from .common.scale_box import ScaleBox
+from .common.texts import photographs_text, text_label
 
 OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
 # Each rule's title, what its numbers are, and whether they come from a column.
@@ -42,10 +43,6 @@ SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
     "distance-column": ("Column of distances (m)", "distance_m", True),
 }
 Result = tuple[Inspection, Table | None, Table | None]
-
-
-def _photographs(count: int) -> str:
-    return "1 photograph" if count == 1 else f"{count} photographs"
 
 
 class OWCrackMeasure(CrackWidget):
@@ -95,12 +92,12 @@ class OWCrackMeasure(CrackWidget):
         self._exporting = False
         self.journal = Journal()
         self.editor = Editor(self.reviews, self._reviews_changed)
-        self.restore_bar = RestoreBar(self)
-        self.restore_bar.answered.connect(self._answer_unsaved)
-        self.mainArea.layout().addWidget(self.restore_bar)
         self.panel = ReviewPanel(self, self.editor)
+        self.restore_bar = RestoreBar(self, self.editor, self.journal)
+        self.restore_bar.offered.connect(lambda count: self._count(self.Warning.unsaved, count))
+        self.restore_bar.restored.connect(self.panel.announce)
         self.panel.edited.connect(self.reassess)
-        self.panel.shown.connect(self._show_scale)
+        self.mainArea.layout().addWidget(self.restore_bar)
         self.mainArea.layout().addWidget(self.panel, 1)
         self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
         self._scale_controls()
@@ -110,22 +107,7 @@ class OWCrackMeasure(CrackWidget):
         self.refresh()
 
     def _scale_controls(self) -> None:
-        box = gui.vBox(self.controlArea, "Scale of this photograph")
-        self.scale_text = text_label(box)
-        row = gui.hBox(box)
-        self.type_button = gui.button(row, self, "Type…", self._ask_scale, autoDefault=False)
-        self.copy_button = gui.button(
-            row, self, "Copy to Selected", self.panel.copy_scale, autoDefault=False
-        )
-        self.copy_button.setToolTip(
-            "Give this scale to the other photographs selected in the list."
-        )
-        self.unscaled_check = QCheckBox("No scale (an overview)")
-        self.unscaled_check.setToolTip("Keep the scale of all others away from this photograph.")
-        self.unscaled_check.clicked.connect(
-            lambda checked: self.panel.set_scale(UNSCALED if checked else None)
-        )
-        box.layout().addWidget(self.unscaled_check)
+        self.scale_box = ScaleBox(self.controlArea, self.panel)
         box = gui.vBox(self.controlArea, "Scale of all others")
         titles = {name: rule[0] for name, rule in SCALE_RULES.items()}
         self.rule_combo = choice_combo(self, "scale_rule", titles, self._rule_changed)
@@ -180,28 +162,6 @@ class OWCrackMeasure(CrackWidget):
         setattr(self, setting, name)
         self.reassess()
 
-    def _ask_scale(self) -> None:
-        question = "Millimetres per pixel in this photograph (0 for the scale of all others):"
-        value, given = QInputDialog.getDouble(self, "Scale", question, 0, 0, 1000, 4)
-        if given:
-            self.panel.set_scale(ScaleInput("mm_per_pixel", value, "typed") if value else None)
-
-    def _show_scale(self) -> None:
-        photo = self.panel.photo
-        scale = photo.scale if photo else None
-        text = "None. Use the Scale tool, or type one."
-        if scale:
-            text = f"{scale.mm_per_pixel:.3g} mm per pixel, {scale.source}."
-        elif photo and photo.no_scale:
-            text = f"None, as {photo.no_scale}."
-        self.scale_text.setText(text)
-        self.unscaled_check.setEnabled(photo is not None)
-        self.unscaled_check.setChecked(bool(photo and photo.review.scale.get("value") == 0))
-        self.type_button.setEnabled(photo is not None)
-        self.copy_button.setEnabled(
-            bool(photo and photo.review.scale and self.panel.photographs.selected[1:])
-        )
-
     def _show_controls(self) -> None:
         _, kind, from_column = SCALE_RULES[self.scale_rule]
         self.controls.scale_value.setVisible(kind is not None and not from_column)
@@ -234,27 +194,16 @@ class OWCrackMeasure(CrackWidget):
         self.reviews = self.editor.reviews
         self.journal.write(before, after)
 
-    def _unsaved(self) -> Literals:
-        photos = self.inspection.assessed.values() if self.inspection else ()
-        return self.journal.unsaved(self.reviews, {photo.hash for photo in photos})
-
-    def _offer_unsaved(self, count: int) -> None:
-        self.Warning.unsaved(_photographs(count), shown=bool(count))
-        self.restore_bar.offer(_photographs(count) if count else None)
-
-    def _answer_unsaved(self, restore: bool) -> None:
-        if (unsaved := self._unsaved()) and restore:
-            self.editor.put(unsaved)
-            self.panel.announce()
-        self.journal.forget_unsaved()
-        self._offer_unsaved(0)
+    @staticmethod
+    def _count(message: Msg, photographs: int) -> None:
+        message(photographs_text(photographs), shown=bool(photographs))
 
     def reset(self) -> None:
-        self._offer_unsaved(0)
         self.editor.remember_scales()
         self.inspection = None
         self._set_exporting(False)
         self.panel.set_inspection(None, fresh=True)
+        self.restore_bar.look()
         self._send(None, None, None)
 
     def refresh(self) -> None:
@@ -290,12 +239,11 @@ class OWCrackMeasure(CrackWidget):
         self.panel.set_inspection(self.inspection, fresh)
         self.show_skipped(self.inspection.skipped)
         photos = self.inspection.assessed.values()
-        refused = sum(bool(p.no_scale) and p.review.scale.get("value") != 0 for p in photos)
-        changed = sum(photo.status == SCALE_CHANGED for photo in photos)
-        self.Warning.no_scale(_photographs(refused), shown=bool(refused))
-        self.Warning.scale_changed(_photographs(changed), shown=bool(changed))
+        refused = sum(bool(p.no_scale) and not p.review.is_unscaled for p in photos)
+        self._count(self.Warning.no_scale, refused)
+        self._count(self.Warning.scale_changed, sum(p.status == SCALE_CHANGED for p in photos))
         if fresh:
-            self._offer_unsaved(len(self._unsaved()))
+            self.restore_bar.look()
         self._send(cracks, images, tables.skipped_table(self.data, self.inspection.skipped))
 
     def _send(self, cracks: Table | None, images: Table | None, skipped: Table | None) -> None:
@@ -346,6 +294,7 @@ class OWCrackMeasure(CrackWidget):
         self.run(job, done)
 
     def onDeleteWidget(self) -> None:
+        self.panel.set_inspection(None, fresh=True)  # a pause in typing must start no job
         self.journal.close()
         super().onDeleteWidget()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import Qt, pyqtSignal
+from AnyQt.QtCore import Qt, QTimer, pyqtSignal
 from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
 from AnyQt.QtWidgets import (
     QFormLayout,
@@ -39,6 +39,7 @@ TOOLS = {
     EXCLUDE: ("Exclude", "Drag around a region that is not to be inspected."),
     SCALE: ("Scale", "Click both ends of something whose length you know."),
 }
+NOTE_PAUSE = 500  # milliseconds after the last letter
 MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ "}
 
 
@@ -59,7 +60,7 @@ class ReviewPanel(QWidget):
         super().__init__(parent)
         self.editor = editor
         self._order: list[int] = []
-        self._noted = False
+        self._typing = QTimer(self, singleShot=True, interval=NOTE_PAUSE)
         self._levels: object = None
         self.view = CrackView()
         self.photographs = RowTable({"Photograph": 0, "Result": 13})
@@ -84,7 +85,7 @@ class ReviewPanel(QWidget):
         self.cracks.changed.connect(self._draw)
         self.cracks.doubleClicked.connect(self._zoom)
         self.note.textChanged.connect(self._type_note)
-        self.note.editingFinished.connect(self._finish_note)
+        self._typing.timeout.connect(self._finish_note)
         self.view.picked.connect(self._picked)
         self.view.spanned.connect(self._ask_length)
         self.view.traced.connect(lambda line: self.edit(edits.tracing, line))
@@ -247,7 +248,7 @@ class ReviewPanel(QWidget):
 
     def announce(self) -> None:
         """Shows an edit at once; the outputs follow in the background."""
-        self._noted = False
+        self._typing.stop()
         self.photographs.viewport().update()
         self._show_photograph()
         self.edited.emit()
@@ -269,12 +270,14 @@ class ReviewPanel(QWidget):
     def _type_note(self, text: str) -> None:
         """Each letter is kept at once, as a tool's button or Save does not end the typing."""
         if any(self.editor.type_note(index, text) for index in self._current):
-            self._noted = True
+            self._typing.start()
             self._enable_taking_back()
 
     def _finish_note(self) -> None:
-        if self._noted and self.isEnabled():
+        if self.isEnabled():
             self.announce()
+        elif self.editor.inspection:  # a job of ours would cut an export short
+            self._typing.start()
 
     def _mark(self) -> None:
         self.edit(edits.marking, self.reviewed.isChecked())

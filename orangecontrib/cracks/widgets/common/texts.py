@@ -26,3 +26,7 @@ def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
         name: f"{value:.3f}" if name == "AUC" and value == value else percent(value)
         for name, value in figures.items()
     }
+
+
+def photographs_text(count: int) -> str:
+    return "1 photograph" if count == 1 else f"{count} photographs"
