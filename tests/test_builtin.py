@@ -18,7 +18,9 @@ from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.networks.devices import PLAIN_CPU
 from orangecontrib.cracks.networks.jobs import UNCACHED
+from orangecontrib.cracks.networks.probing import best_device
 from training.builtin import marks, surroundings
 from training.builtin.examples import Examples, Guide
 from training.builtin.tiles import PHOTOGRAPHS
@@ -131,9 +133,16 @@ def test_on_photographs_that_it_has_not_seen():
 
 
 @needs_data
-def test_on_another_camera_and_without_bf16(monkeypatch):
+def test_on_another_camera():
     images, found = find_images(DATA / "metu"), builtin_detector()
-    called = found.is_cracked(score(found, images.paths).values)
-    assert (called == images.truth()).mean() > 0.97
+    assert (found.is_cracked(score(found, images.paths).values) == images.truth()).mean() > 0.97
+
+
+@needs_data
+def test_its_decisions_are_the_same_without_bf16(monkeypatch):
+    if best_device() == PLAIN_CPU:
+        pytest.skip("this computer has nothing faster than fp32")
+    paths, found = find_images(DATA / "metu").paths[::2], builtin_detector()
+    called = found.is_cracked(score(found, paths).values)
     monkeypatch.setenv("ORANGE_CRACKS_DEVICE", "cpu-fp32")
-    assert (found.is_cracked(score(found, images.paths[::2]).values) == called[::2]).mean() >= 0.995
+    assert (found.is_cracked(score(found, paths).values) == called).mean() >= 0.995

@@ -185,10 +185,3 @@ def test_scores_are_the_same_alone_in_company_and_from_the_cache(monkeypatch):
     assert score(detector(), paths[3:4], running=UNCACHED).values[0] == together[3]
     monkeypatch.setattr("orangecontrib.cracks.detection.mapping.Mapper", None)
     assert np.array_equal(score(replace(detector(), threshold=9), paths).values, together)
-
-
-def test_fp32_agrees_with_the_fast_path(monkeypatch):
-    fast = score(detector(), folder("test").paths).values
-    monkeypatch.setenv("ORANGE_CRACKS_DEVICE", "cpu-fp32")
-    np.testing.assert_allclose(score(detector(), folder("test").paths).values, fast, rtol=0.15)
-    assert trained(TINY).training["device"] == "cpu"

@@ -16,6 +16,10 @@ class WeightsUnavailable(CrackError):
     """Pretrained weights are missing, damaged or meant for another network."""
 
 
+class DeviceFailed(CrackError):
+    """PyTorch cannot run a network on a device, which says nothing against the model."""
+
+
 def explained(error: BaseException) -> str | None:
     """What to tell the user about a fault of their computer or their input; None for our own."""
     if isinstance(error, CrackError):

@@ -16,8 +16,8 @@ from ..imaging.folders import ImageFolder, source_photographs
 from ..imaging.labels import CRACKED, SOUND
 from ..imaging.reading import Skipped, hashes_of
 from ..imaging.splits import CALIBRATION, PARTS, TEST, TRAINING, SplitPlan, split
-from ..networks.devices import best_device
 from ..networks.jobs import UNCACHED
+from ..networks.probing import best_device
 from ..networks.running import sharing_features
 from ..progress import Progress, part, silent
 from .detector import Detector

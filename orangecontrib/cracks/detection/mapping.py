@@ -9,6 +9,7 @@ import torch
 
 from ..errors import CrackError, explained
 from ..imaging.reading import resize
+from ..networks.devices import running_on
 from ..networks.running import frozen_network
 from ..progress import Progress, Step, part, silent
 from .detector import Detector
@@ -23,19 +24,21 @@ class Mapper:
 
     def __init__(self, detector: Detector, progress: Progress = silent) -> None:
         self.network = frozen_network(detector.backbone, progress)
-        head = restored(detector.head).to(self.network.device.name)
-        entry = int(isinstance(head[0], torch.nn.BatchNorm2d))
-        self._standardise, self._head = head[:entry], head[entry:]
         self._sizing = detector.sizing
         self._stride = detector.backbone.stride
-        self._check()
+        head = restored(detector.head)
+        self._check(head)
+        head = head.to(self.network.device.name)
+        entry = int(isinstance(head[0], torch.nn.BatchNorm2d))
+        self._standardise, self._head = head[:entry], head[entry:]
 
-    def _check(self) -> None:
+    def _check(self, head: torch.nn.Module) -> None:
         """A model file may describe parts that do not fit each other."""
         damaged = CrackError("The model's head does not fit its backbone. The file is damaged.")
         side = self._sizing.side
+        features = self.network(np.zeros((1, side, side, 3), np.uint8)).float().cpu()
         try:
-            heat = self._run(np.zeros((1, side, side, 3), np.uint8))[1]
+            heat = head(features).sum(1)  # on the processor, so that no device can be at fault
         except (RuntimeError, TypeError, ValueError) as error:
             if explained(error):
                 raise
@@ -58,9 +61,10 @@ class Mapper:
         return heat
 
     def _run(self, tiles: np.ndarray, wide_only: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        features = self._standardise(self.network(tiles).float())
-        maps = self._head(features)
-        return features.cpu().numpy(), (maps[:, -1] if wide_only else maps.sum(1)).cpu().numpy()
+        with running_on(self.network.device):
+            features = self._standardise(self.network(tiles).float())
+            maps = self._head(features)
+            return features.cpu().numpy(), (maps[:, -1] if wide_only else maps.sum(1)).cpu().numpy()
 
     def stitched(
         self,

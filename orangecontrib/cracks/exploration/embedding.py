@@ -83,8 +83,9 @@ class _WholeImageJob:
     def __call__(self, source: Source, progress: Progress) -> np.ndarray:
         from ..networks.running import frozen_network
 
-        square = resize(source.pixels, self._embedder.side, self._embedder.side)
-        network = frozen_network(self._embedder.backbone, part(progress, 0, 0))
+        side = self._embedder.side
+        square = resize(source.pixels, side, side)
+        network = frozen_network(self._embedder.backbone, part(progress, 0, 0), side)
         return network(square[None]).float().cpu().numpy().ravel()
 
 

@@ -1,11 +1,12 @@
-"""Which device networks run on, and at what precision."""
+"""A device that networks run on, its precision, and what to say when it fails."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 
-from ..errors import CrackError
+from ..errors import DeviceFailed, explained
 from .jobs import DEVICE_VARIABLE
 
 
@@ -23,20 +24,18 @@ class Device:
         return self.name + (" (bf16)" if self.precision == torch.bfloat16 else "")
 
 
-def best_device() -> Device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-        "cpu-fp32": True,
-    }
-    name = os.environ.get(DEVICE_VARIABLE) or next(n for n, there in present.items() if there)
-    if not present.get(name):
-        choices = ", ".join(n for n, there in present.items() if there)
-        raise CrackError(f"{DEVICE_VARIABLE} is '{name}', but this computer has: {choices}.")
-    if name == "cuda":
-        torch.backends.cudnn.deterministic = True  # or a seed would not repeat a run
-    # Without these instructions bf16 is emulated, and slower than fp32.
-    if name == "cpu" and torch.cpu._is_avx512_bf16_supported():
-        return Device("cpu", torch.bfloat16)
-    return Device(name.removesuffix("-fp32"))
+PLAIN_CPU, FAST_CPU = Device("cpu"), Device("cpu", torch.bfloat16)
+
+
+@contextmanager
+def running_on(device: Device) -> Iterator[None]:
+    """Turns what torch raises in the block into `DeviceFailed`."""
+    try:
+        yield
+    # The last three are how torch says that an operator or a backend is not in this build.
+    except (RuntimeError, AssertionError, AttributeError, TypeError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        advice = "" if device == PLAIN_CPU else f" Set {DEVICE_VARIABLE}=cpu-fp32 to do without it."
+        raise DeviceFailed(
+            explained(error) or f"PyTorch failed on {device}: {cause}.{advice}"
+        ) from error

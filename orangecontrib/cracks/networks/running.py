@@ -12,9 +12,11 @@ import numpy as np
 import torch
 
 from ..progress import Progress, Step, silent
+from . import weights
 from .catalog import Backbone
-from .devices import Device, best_device
+from .devices import PLAIN_CPU, Device, running_on
 from .loading import load_module
+from .probing import candidates, first_working
 from .speedups import made_fast
 
 NETWORKS_KEPT = 3
@@ -38,11 +40,13 @@ class FrozenNetwork:
     def __init__(self, backbone: Backbone, device: Device, progress: Progress = silent) -> None:
         self.device, self._identity = device, backbone.identity
         plain = backbone.architecture.startswith("torchvision/")
-        self.module = made_fast(load_module(backbone, progress), device, plain)
-        self._mean, self._std = (
-            torch.tensor(values, device=device.name) * 255
-            for values in (backbone.mean, backbone.std)
-        )
+        module = load_module(backbone, progress)
+        with running_on(device):
+            self.module = made_fast(module, device, plain)
+            self._mean, self._std = (
+                torch.tensor(values, device=device.name) * 255
+                for values in (backbone.mean, backbone.std)
+            )
 
     def normalised(self, images: np.ndarray) -> torch.Tensor:
         pixels = torch.tensor(images, device=self.device.name).contiguous().float()
@@ -51,32 +55,54 @@ class FrozenNetwork:
         return pixels.to(self.device.precision).permute(0, 3, 1, 2)
 
     @torch.no_grad()
+    def _features(self, images: np.ndarray) -> torch.Tensor:
+        with running_on(self.device):
+            return self.module(self.normalised(images))
+
+    def try_out(self, side: int) -> None:
+        """Raises `DeviceFailed` if the device lacks an operator, or the memory for a batch."""
+        with running_on(self.device):
+            features = self._features(np.zeros((self.device.batch, side, side, 3), np.uint8))
+            if not features.isfinite().all():
+                raise RuntimeError("its results are not numbers")
+
     def __call__(self, images: np.ndarray) -> torch.Tensor:
         """Features as (image, channel, …) for 8-bit pixels as (image, row, column, colour)."""
         shared = _shared.get()
         if shared is None:
-            return self.module(self.normalised(images))
+            return self._features(images)
         key = hashlib.sha1(images.tobytes()).digest(), self._identity
         if (features := shared.get(key)) is None:
-            features = self.module(self.normalised(images))
+            features = self._features(images)
             if len(shared) * features.nbytes < SHARED_BYTES:
                 shared[key] = features
         return features.clone()
 
 
-_kept: OrderedDict[tuple[str, Device], FrozenNetwork] = OrderedDict()
+_kept: OrderedDict[tuple[str, tuple[Device, ...]], FrozenNetwork] = OrderedDict()
 _keeping = threading.Lock()
 
 
-def frozen_network(backbone: Backbone, progress: Progress = silent) -> FrozenNetwork:
-    """The network, shared between the widgets that ask for it."""
-    key = (backbone.identity, best_device())
-    while not _keeping.acquire(timeout=0.1):  # another widget may be downloading
+def frozen_network(
+    backbone: Backbone, progress: Progress = silent, side: int = 256
+) -> FrozenNetwork:
+    """The network, shared between widgets, on the fastest device that runs it on `side` pixels."""
+
+    def load(device: Device) -> FrozenNetwork:
+        network = FrozenNetwork(backbone, device, progress)
+        if device != PLAIN_CPU:
+            network.try_out(side)
+        return network
+
+    key = (backbone.identity, candidates())
+    if key not in _kept and backbone.tensors is None:
+        weights.file_of(backbone, progress)  # before the lock: a download must hold up no other job
+    while not _keeping.acquire(timeout=0.1):
         progress(Step(0, f"Waiting for {backbone.title}"))
     try:
         if key not in _kept:
             progress(Step(0, f"Loading {backbone.title}"))
-            _kept[key] = FrozenNetwork(backbone, key[1], progress)
+            _kept[key] = first_working(load)
             if len(_kept) > NETWORKS_KEPT:
                 _kept.popitem(last=False)
         _kept.move_to_end(key)

@@ -12,6 +12,8 @@ from scipy import ndimage
 from ..detection.builtin import builtin_detector
 from ..imaging.reading import resize
 from ..imaging.tiles import SMALLEST_FAR_VIEW
+from ..networks.devices import PLAIN_CPU, Device, running_on
+from ..networks.probing import first_working
 from ..networks.running import frozen_network
 from ..networks.speedups import made_fast
 from ..progress import Progress, Step, part, silent
@@ -27,18 +29,27 @@ WIDEST_NEAR = 20
 class MaskFinder:
     def __init__(self, progress: Progress = silent) -> None:
         self._network = frozen_network(builtin_detector().backbone, progress)
+        first_working(self._load_decoder)
+
+    def _load_decoder(self, device: Device) -> None:
         decoder = MaskDecoder().eval().requires_grad_(False)
         content = files(__package__).joinpath("decoder.safetensors").read_bytes()
         decoder.load_state_dict(safetensors.torch.load(content))
-        self._decoder = made_fast(decoder, self._network.device)
+        with running_on(device):
+            self._device, self._decoder = device, made_fast(decoder, device)
+        if device != PLAIN_CPU:  # it has operators that the network has not
+            self._window(np.zeros((CORE + 2 * MARGIN, CORE + 2 * MARGIN, 3), np.uint8))
 
     @torch.no_grad()
     def _window(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
         padded = np.pad(pixels, ((0, -height % CELL), (0, -width % CELL), (0, 0)), "symmetric")
-        x = self._network.normalised(padded[None])
-        logits = self._decoder(x, *stages(self._network.module.whole, x))
-        return (logits[0, :height, :width] > LEAST_LOGIT).cpu().numpy()
+        with running_on(self._network.device):
+            x = self._network.normalised(padded[None])
+            inputs = x, *stages(self._network.module.whole, x)
+        with running_on(device := self._device):
+            logits = self._decoder(*(maps.to(device.name, device.precision) for maps in inputs))
+            return (logits[0, :height, :width] > LEAST_LOGIT).cpu().numpy()
 
     def _view(
         self, image: np.ndarray, warm: np.ndarray, cell: int, progress: Progress
