@@ -51,6 +51,8 @@ setup(
     package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.fcdd", "*.safetensors"]},
     install_requires=[
         "AnyQt",
+        "filelock",
+        "huggingface_hub>=1.2,<3",  # retries from 1.2; a major version may change http_get
         "jinja2",
         "matplotlib",
         "numpy",
@@ -60,7 +62,6 @@ setup(
         "pillow-heif",
         "platformdirs",
         "pyqtgraph",
-        "requests",
         "safetensors",
         "scikit-image",
         "scikit-learn<1.10",  # 1.10 breaks Orange's MDS and Image Grid
@@ -81,7 +82,6 @@ setup(
             "mypy",
             "pytest",
             "ruff",
-            "types-requests",
         ],
     },
     entry_points={

@@ -1,6 +1,7 @@
 import os
 import tempfile
 
+import huggingface_hub.constants  # noqa: F401  now, or it would keep a test's HF_HUB_OFFLINE
 from hypothesis import settings
 
 from orangecontrib.cracks.files import data_folder

@@ -1,4 +1,4 @@
-"""Finding, downloading and checking weights files. The only code that uses the network."""
+"""Finding, fetching and checking weights files."""
 
 import functools
 import hashlib
@@ -7,13 +7,15 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import safetensors
+
 from ..errors import WeightsUnavailable
 from ..files import PathLike, data_folder, replacing
 from ..progress import Progress, Step, silent
 from .catalog import WEIGHTS, Backbone, Weights
+from .downloading import DownloadFailed, download, stated_checksum
 
 FOLDER_VARIABLE = "ORANGE_CRACKS_WEIGHTS"
-TIMEOUT_SECONDS = 30
 
 
 def download_folder() -> Path:
@@ -54,18 +56,35 @@ def _checksum(path: str, *_version: int) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _is_right(weights: Weights, path: Path) -> bool:
+    if weights.checksum:
+        return checksum_of(path).startswith(weights.checksum)
+    try:  # a network outside the table: at least not an error page, nor half a file
+        with safetensors.safe_open(path, "numpy") as tensors:
+            return bool(tensors.keys())
+    except safetensors.SafetensorError:
+        return False
+
+
+def _at_hand(weights: Weights, path: Path | None) -> Path | None:
+    """A wrong file among our own downloads counts as missing; a user's is never replaced."""
+    if path is None or _is_right(weights, path):
+        return path
+    if path.parent == download_folder():
+        return None
+    raise WeightsUnavailable(
+        f"The weights file {path} is damaged or is not the published {weights.title}. "
+        "Delete it and try again."
+    )
+
+
 def fetch(weights: Weights, folder: PathLike | None = None, progress: Progress = silent) -> Path:
     """The checked file, downloaded unless it is at hand; with `folder`, a copy of it there."""
     target = Path(folder or download_folder(), weights.file_name)
-    found = target if folder and target.is_file() else find(weights)
+    found = _at_hand(weights, target if folder and target.is_file() else find(weights))
     if found is None:
         _download(weights, target, progress)
         return target
-    if not checksum_of(found).startswith(weights.checksum):
-        raise WeightsUnavailable(
-            f"The weights file {found} is damaged or is not the published {weights.title}. "
-            "Delete it and try again."
-        )
     if folder and found != target:
         with replacing(target) as scratch:
             shutil.copyfile(found, scratch)
@@ -74,42 +93,28 @@ def fetch(weights: Weights, folder: PathLike | None = None, progress: Progress =
 
 
 def _download(weights: Weights, target: Path, progress: Progress) -> None:
-    import requests
-
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     url = weights.url or f"{hub}/timm/{weights.name}/resolve/main/model.safetensors"
+    size = weights.megabytes * 10**6
 
-    def failure(cause: str) -> WeightsUnavailable:
-        return WeightsUnavailable(
-            f"The {weights.title} weights could not be downloaded: {cause}. On a computer that is "
-            f"online, save {url} as {weights.file_name}, or run 'orange-cracks weights fetch "
-            f"{weights.name} --to FOLDER'. Then choose that folder under Weights in the widget, "
-            "or pass --weights FOLDER."
-        )
+    def report(done: int) -> None:
+        total = max(size, done, 1)
+        amount = f": {done / 1e6:.0f} of {total / 1e6:.0f} MB" if size else ""
+        progress(Step(done / total, f"Downloading {weights.title} weights{amount}"))
 
-    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        raise failure("downloads are switched off by HF_HUB_OFFLINE")
-    label = f"Downloading {weights.title} weights"
-    progress(Step(0, label))
     try:
-        with (
-            requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
-            replacing(target) as scratch,
-        ):
-            if not response.ok:
-                raise failure(f"the server answered {response.status_code}")
-            size = int(response.headers.get("Content-Length", 0)) or weights.megabytes * 10**6
-            with scratch.open("wb") as stream:
-                for piece in response.iter_content(1 << 18):
-                    stream.write(piece)
-                    done, total = stream.tell(), max(size, stream.tell())
-                    progress(
-                        Step(done / total, f"{label}: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
-                    )
-            if not checksum_of(scratch).startswith(weights.checksum):
-                raise failure("what arrived is not the published file")
-    except requests.RequestException as error:
-        raise failure("the server cannot be reached, or the connection broke") from error
+        if not weights.checksum:
+            checksum, size = stated_checksum(url, report)
+            weights = replace(weights, checksum=checksum)
+        download(url, target, functools.partial(_is_right, weights), report)
+    except DownloadFailed as error:
+        command = f", or run 'orange-cracks weights fetch {weights.name} --to FOLDER'"
+        raise WeightsUnavailable(
+            f"The {weights.title} weights could not be downloaded: {error}. Try again, or on a "
+            f"computer that is online save {url} as {weights.file_name}"
+            f"{command if weights.name in WEIGHTS else ''}. Then choose that folder under Weights "
+            "in the widget, or pass --weights FOLDER."
+        ) from error
 
 
 def with_file(backbone: Backbone, file: PathLike) -> Backbone:
