@@ -4,7 +4,9 @@ import tempfile
 import huggingface_hub.constants  # noqa: F401  now, or it would keep a test's HF_HUB_OFFLINE
 from hypothesis import settings
 
+import orangecontrib.cracks.widgets  # noqa: F401  now, so that its asking can be undone below
 from orangecontrib.cracks.files import data_folder
+from orangecontrib.cracks.networks import weights
 
 # Downloaded weights are kept between runs; caches and Orange's settings are not.
 _scratch = tempfile.TemporaryDirectory(prefix="cracks-tests-", ignore_cleanup_errors=True)
@@ -18,3 +20,4 @@ if hasattr(os, "geteuid") and os.geteuid() == 0:
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+weights._asking = False  # nobody is there to click Download

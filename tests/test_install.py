@@ -25,6 +25,8 @@ assert category.name == "Crack Analysis"
 import orangecontrib.cracks.widgets as package
 assert package.__file__.startswith(sys.argv[1]), package.__file__
 assert "torch" not in sys.modules
+from orangecontrib.cracks.networks import catalog, weights
+assert weights.needs_consent(catalog.WEIGHTS["vgg16.tv_in1k"])
 provider = get_help_provider_for_distribution(ours)
 QTest.qWait(300)
 for item in [category, *registry.widgets()]:

@@ -13,9 +13,37 @@ from ..errors import WeightsUnavailable
 from ..files import PathLike, data_folder, replacing
 from ..progress import Progress, Step, silent
 from .catalog import WEIGHTS, Backbone, Weights
-from .downloading import DownloadFailed, download, stated_checksum
+from .downloading import DownloadFailed, download, is_offline, stated_checksum
 
 FOLDER_VARIABLE = "ORANGE_CRACKS_WEIGHTS"
+LARGE_MEGABYTES = 100
+_asking = False
+
+
+class ConsentNeeded(WeightsUnavailable):
+    """Crack widgets put the question; the text is for Orange's own, such as Predictions."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__(weights)
+        self.weights = weights
+
+    def __str__(self) -> str:
+        return (
+            f"The {self.weights.title} weights ({self.weights.megabytes} MB) are not on this "
+            "computer. Choose that network in FCDD Trainer or Crack Embedder and click Download, "
+            f"or run 'orange-cracks weights fetch {self.weights.name}'."
+        )
+
+
+def ask_before_large_downloads() -> None:
+    """From now on a job that needs one raises `ConsentNeeded`. `fetch` is the way to say yes."""
+    global _asking
+    _asking = True
+
+
+def needs_consent(weights: Weights) -> bool:
+    """Whether a job may not download these weights unasked."""
+    return _asking and weights.megabytes > LARGE_MEGABYTES and not is_offline()
 
 
 def download_folder() -> Path:
@@ -125,13 +153,19 @@ def with_file(backbone: Backbone, file: PathLike) -> Backbone:
     return replace(backbone, file=os.path.abspath(file), checksum=checksum, pretraining=pretraining)
 
 
+def _published(weights: Weights, progress: Progress) -> Path:
+    if needs_consent(weights) and not _at_hand(weights, find(weights)):
+        raise ConsentNeeded(weights)
+    return fetch(weights, progress=progress)
+
+
 def file_of(backbone: Backbone, progress: Progress = silent) -> Path:
     """The file that holds exactly the weights that `backbone` names."""
     if not backbone.file and backbone.weights not in WEIGHTS:
         raise WeightsUnavailable(
             f"This version does not know the weights '{backbone.weights}'. Update Orange3-Cracks."
         )
-    path = Path(backbone.file or fetch(WEIGHTS[backbone.weights], progress=progress))
+    path = Path(backbone.file or _published(WEIGHTS[backbone.weights], progress))
     if not checksum_of(path).startswith(backbone.checksum):
         raise WeightsUnavailable(f"{path} does not hold the weights that were used before.")
     return path

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from ..networks.weights import ask_before_large_downloads
+
 NAME = "Crack Analysis"
 DESCRIPTION = "Find, sort and measure cracks in photographs of concrete."
 ICON = "icons/Category.svg"
@@ -9,3 +11,5 @@ BACKGROUND = "#D9CDBB"
 PRIORITY = 1001
 
 WIDGET_HELP_PATH = ((str(Path(__file__).parent.parent / "help" / "index.html"), None),)
+
+ask_before_large_downloads()  # here, since a workflow may hold a model and none of our widgets

@@ -95,7 +95,9 @@ class OWCrackEmbedder(CrackWidget):
             f"the place where {finder} finds a crack most likely" if focused else "the whole image"
         )
         self.about.setText(f"Describes {where}. No image leaves this computer.")
-        if self.data is not None:
+        if self.data is None:
+            self.weights.ask_ahead()
+        else:
             job = partial(_embed, self.data, self.network, focus, self.weights.file.value)
             self.run(job, self._finished)
 

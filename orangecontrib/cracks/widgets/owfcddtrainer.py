@@ -136,6 +136,7 @@ class OWFCDDTrainer(CrackWidget):
         learner = FCDDLearner(recipe, self.meanings)
         self.Outputs.learner.send(learner)
         if (data := self.data) is None:
+            self.weights.ask_ahead()
             return
         stop = self._stop = threading.Event()
 

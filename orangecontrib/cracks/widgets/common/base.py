@@ -3,6 +3,7 @@
 import html
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSize
@@ -17,8 +18,10 @@ from ...detection.detector import Detector
 from ...detection.metrics import describe_seen
 from ...errors import WeightsUnavailable, explained
 from ...imaging.reading import Skipped
-from ...networks.weights import use_shared_folder
+from ...networks.catalog import Weights
+from ...networks.weights import ConsentNeeded, fetch, use_shared_folder
 from ...progress import Progress, Step
+from .download_bar import DownloadBar
 from .pictures import PictureLoader
 from .upstream import links_into, located
 
@@ -60,6 +63,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     class Warning(OWWidget.Warning):
         skipped = Msg("{}")
+        download = Msg("Needs a download of {} MB.")
 
     class Information(OWWidget.Information):
         seen = Msg("{}")
@@ -67,6 +71,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     opening_size: tuple[int, int] | None = None
     _signalled = False
+    _agreed: Weights | None = None  # so that a new input during a download does not ask again
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
@@ -82,6 +87,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             self.buttonsArea, self, "Refresh", self._toggle, autoDefault=False
         )
         self.job_button.setToolTip("Cancel the job, or read the images again.")
+        self.download_bar = DownloadBar(self, self._download, self.refresh)
 
         if self.opening_size:  # a size hint would be cut to two thirds of a laptop's screen
             room = self.screen().availableGeometry().size() - QSize(40, 70)
@@ -113,6 +119,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.cancel()
         self.job_button.setText("Refresh")
         self.clear_messages()
+        self.download_bar.offer(None)
         self.reset()
 
     def run(self, job: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
@@ -125,14 +132,38 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if self.task is None:
             self.refresh()
         else:
+            self._agreed = None
             self.begin()
             self.Information.cancelled()
 
     def _on_task_done(self, future: Any) -> None:
         self.job_button.setText("Refresh")
         super()._on_task_done(future)
-        if future.exception() is None:
+        if (error := future.exception()) is None:
             self._done(future.result())
+        elif isinstance(error, ConsentNeeded):
+            self.ask_to_download(error.weights)
+        else:
+            self._agreed = None
+
+    def ask_to_download(self, weights: Weights) -> None:
+        """The widget refreshes once the user has agreed and the weights have arrived."""
+        if weights == self._agreed:
+            self._download(weights)
+        else:
+            self.download_bar.offer(weights)
+            self.Warning.download(weights.megabytes)
+
+    def _download(self, weights: Weights) -> None:
+        def done(_path: object) -> None:
+            self._agreed = None
+            self.refresh()
+            DownloadBar.announce(weights)
+
+        self._agreed = weights
+        self.Warning.download.clear()
+        self.download_bar.offer(None)
+        self.run(partial(fetch, weights, None), done)
 
     def on_done(self, result: Any) -> None:
         """Orange forbids starting a job from here, so results are handed on just after it."""
@@ -143,6 +174,8 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def on_exception(self, error: BaseException) -> None:
         if isinstance(error, WeightsUnavailable):
             self.weights_button.show()
+        if isinstance(error, ConsentNeeded):
+            return  # a question follows
         if message := explained(error):
             self.Error.failed(_headlined(message))
         else:
@@ -177,6 +210,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     def onDeleteWidget(self) -> None:
         self.shutdown()
+        self.download_bar.offer(None)
         for loader in self.findChildren(PictureLoader):
             loader.close()
         super().onDeleteWidget()

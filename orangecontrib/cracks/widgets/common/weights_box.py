@@ -6,8 +6,8 @@ from collections.abc import Callable
 from AnyQt.QtWidgets import QFileDialog
 from Orange.widgets import gui
 
-from ...networks.catalog import WEIGHTS, Backbone
-from ...networks.weights import find
+from ...networks.catalog import WEIGHTS, Backbone, Weights
+from ...networks.weights import find, needs_consent
 from .base import CrackWidget
 from .paths import SavedPath
 from .texts import text_label
@@ -20,6 +20,7 @@ class WeightsBox:
 
     def __init__(self, widget: CrackWidget, changed: Callable[[], None]) -> None:
         self._widget, self._changed = widget, changed
+        self._missing: Weights | None = None
         self.file = SavedPath(widget, "weights_file")
         box = gui.vBox(widget.controlArea, "Pretrained weights")
         self.note = text_label(box)
@@ -39,10 +40,17 @@ class WeightsBox:
     def describe(self, backbone: Backbone, takes_file: bool = True) -> None:
         self._file_action.setEnabled(takes_file)
         weights = WEIGHTS.get(backbone.weights)
+        self._missing = None
         if self.file.value:
             text = f"From {os.path.basename(self.file.value)}."
         elif weights is None or backbone.tensors or find(weights):
             text = f"{backbone.pretraining}.\nOn this computer."
         else:
             text = f"{backbone.pretraining}.\n{weights.megabytes} MB to download on first use."
+            self._missing = weights
         self.note.setText(text)
+
+    def ask_ahead(self) -> None:
+        """For when there is no job to ask: Test and Score and Predictions cannot ask themselves."""
+        if self._missing and needs_consent(self._missing):
+            self._widget.ask_to_download(self._missing)
