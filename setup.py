@@ -1,6 +1,7 @@
 """The package, and its offline help pages, which are made from doc/widgets."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import markdown
@@ -33,6 +34,11 @@ def build_help() -> None:
     (target / "index.html").write_text(index, encoding="utf-8")
 
 
+if sys.platform == "win32" and sys.version_info >= (3, 14):  # python_requires knows no platforms
+    sys.exit(
+        "On Windows, Orange3-Cracks needs Python 3.11 to 3.13: a newer one has no PyTorch that "
+        "loads beside Qt. Install it into an Orange that runs on one of those."
+    )
 build_help()
 setup(
     name="Orange3-Cracks",

@@ -3,9 +3,11 @@
 import argparse
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -40,6 +42,18 @@ def install_qt_libraries() -> None:
         call(*apt, "satisfy", "-y", "-qq", *missing)
 
 
+def check_torch_exists() -> None:
+    """pip would say so only after minutes, and in a list of version numbers."""
+    system = sysconfig.get_platform()
+    if system in ("win32", "win-arm64") or (system == "win-amd64" and sys.version_info >= (3, 14)):
+        sys.exit(
+            "On Windows this needs Python 3.11 to 3.13 for 64-bit Intel or AMD processors: no "
+            "other has a PyTorch that loads beside Qt. Install 3.13 and run: py -3.13 start.py"
+        )
+    if system.startswith("macosx") and platform.machine() == "x86_64":
+        sys.exit("PyTorch no longer comes for Intel Macs. On Apple silicon, use an arm64 Python.")
+
+
 def environment(name: str, extras: str) -> Path:
     """The folder of programs in an environment that is up to date with setup.py."""
     folder = ROOT / name
@@ -48,6 +62,7 @@ def environment(name: str, extras: str) -> Path:
     wanted = hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
     stamp = folder / "installed"
     if not stamp.exists() or stamp.read_text() != wanted:
+        check_torch_exists()
         print(f"Setting up {folder}. The first time takes a few minutes.", flush=True)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
         call(programs / "python", "-m", "pip", "install", "--quiet", "-e", f".[{extras}]")
