@@ -59,8 +59,11 @@ def test_it_is_small():
 def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch):
     assert run("calibrate", "builtin", folder("calibration").root, "-o", tmp_path / "a.fcdd") == 0
     expected = score(builtin_detector(), folder("test").paths).values
-    monkeypatch.setattr(builtin, "builtin_detector", None)
+    monkeypatch.setattr(builtin, "files", lambda _: tmp_path)  # a version that ships none
     monkeypatch.setattr("orangecontrib.cracks.networks.running._kept", OrderedDict())
+    builtin_detector.cache_clear()
+    with pytest.raises(FileNotFoundError):
+        builtin_detector()
     saved = load_detector(tmp_path / "a.fcdd")
     assert np.array_equal(score(saved, folder("test").paths, running=UNCACHED).values, expected)
 

@@ -73,21 +73,21 @@ def test_a_broken_connection_carries_on_from_another_host_too(hub):
     assert {path for _, path, _ in hub.requests} == {"/models/tiny.pth"}
 
 
-def test_a_stalled_download_is_cancelled_at_once_and_carries_on_later(hub):
-    hub.faults, began = ["stall"], time.monotonic()
+def test_a_stalled_download_is_cancelled_at_once_and_carries_on_later(hub, monkeypatch):
+    hub.faults = ["stall"]
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 3600)
     with pytest.raises(Cancelled):
         weights.fetch(ROW, progress=cancel_if(lambda step: step.fraction > 0.25))
-    assert weights.find(ROW) is None
+    assert weights.find(ROW) is None and len(hub.requests) == 1
     assert weights.fetch(ROW).read_bytes() == CONTENT
     assert starts(hub) == pytest.approx([0, CUT], rel=0.25)
-    assert time.monotonic() - began < 5
 
 
 def test_a_long_rest_can_be_cancelled(hub):
-    hub.faults, hub.rest, began = [429], 3600, time.monotonic()
+    hub.faults, hub.rest = [429], 3600
     with pytest.raises(Cancelled):
-        weights.fetch(ROW, progress=cancel_if(lambda _: time.monotonic() > began + 0.5))
-    assert len(hub.requests) == 1 and time.monotonic() - began < 5
+        weights.fetch(ROW, progress=cancel_if(lambda _: hub.requests))
+    assert len(hub.requests) == 1
 
 
 @pytest.mark.parametrize(

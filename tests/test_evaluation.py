@@ -10,7 +10,12 @@ from orangecontrib.cracks.detection.recipes import RECIPES
 
 from .support import QUICK, cracked, rows, run, save, sound
 
-NO_TRAINING = patch("orangecontrib.cracks.detection.experiment.train", None)
+
+class TrainedAgain(Exception):
+    pass
+
+
+NO_TRAINING = patch("orangecontrib.cracks.detection.experiment.train", side_effect=TrainedAgain)
 
 
 @pytest.fixture
@@ -53,11 +58,11 @@ def test_the_table_its_evidence_and_resuming(images, tmp_path, capsys):
         assert run(*words) == 0
         assert capsys.readouterr().out == table
         save(images / "UW" / "900-1.jpg", sound(99))
-        with pytest.raises(TypeError):  # other images are another experiment
+        with pytest.raises(TrainedAgain):  # other images are another experiment
             run(*words)
 
 
-def test_it_stays_on_the_general_backbone_and_can_split_as_the_paper_does(images, tmp_path):
+def test_it_stays_on_the_general_backbone_and_can_split_as_the_paper_does(images, tmp_path, capsys):
     words = ["--repeats", 1, "--split", "random", "--sound-counts", 12, 6, 8]
     assert run("evaluate", images, "-o", tmp_path, *words) == 0
     (result,) = rows(tmp_path / "runs.csv")
@@ -66,3 +71,4 @@ def test_it_stays_on_the_general_backbone_and_can_split_as_the_paper_does(images
         len(sets) > 1 for sets in sets_by_photograph(tmp_path / "runs" / "default-general-0.csv")
     )
     assert run("evaluate", images / "UW", "-o", tmp_path) == 1
+    assert "needs sub-folders of cracked and of sound images" in capsys.readouterr().err

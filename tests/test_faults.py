@@ -13,6 +13,7 @@ import sys
 import tempfile
 import zlib
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.detection import model_file
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
-from orangecontrib.cracks.errors import CrackError
+from orangecontrib.cracks.errors import CrackError, DeviceFailed
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 
@@ -62,8 +63,12 @@ def test_a_full_disk_leaves_the_old_results(tmp_path, monkeypatch, capsys):
 
 def test_an_output_that_cannot_be_written_fails_before_the_work(tmp_path, capsys):
     (tmp_path / "file").touch()
-    assert run("inspect", folder("test").root, "-o", tmp_path / "file" / "out") == 1
-    assert "file" in capsys.readouterr().err
+    out = tmp_path / "file" / "out"
+    with patch("orangecontrib.cracks.networks.jobs.Source") as opened:
+        assert run("inspect", folder("test").root, "-o", out) == 1
+    opened.assert_not_called()
+    said = capsys.readouterr().err
+    assert said == f"orange-cracks: Nothing can be written in {out}: Not a directory.\n"
 
 
 @pytest.mark.parametrize("command", ["detect", "inspect", "cluster", "embed", "train"])
@@ -123,8 +128,8 @@ def test_a_model_file_with_odd_values_is_refused_or_works(data):
     try:
         found = model_file.from_bytes(safetensors.numpy.save(tensors))
         assert np.isfinite(score(found, folder("test").paths[:1]).values).all()
-    except CrackError:
-        pass
+    except CrackError as error:
+        assert not isinstance(error, DeviceFailed)  # the file is to blame, not the computer
 
 
 class TestWidgets(CrackWidgetTest):
