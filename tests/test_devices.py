@@ -32,9 +32,7 @@ def another_computer(monkeypatch):
     """With no card, and with nothing tried or loaded yet."""
     monkeypatch.delenv("ORANGE_CRACKS_DEVICE", raising=False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(
-        torch.backends.mps, "is_available", functools.cache(bool)
-    )  # as torch has it
+    monkeypatch.setattr(torch.backends.mps, "is_available", functools.cache(bool))  # torch unwraps
     monkeypatch.setattr(running, "_kept", OrderedDict())
     probing._fault.cache_clear()
     probing._pass_over.cache_clear()
@@ -82,7 +80,8 @@ def test_the_fast_path_is_taken_and_agrees_with_fp32():
 
 
 def test_emulated_bf16_agrees_with_fp32(bf16):
-    assert probing.best_device() == FAST_CPU
+    with torch.inference_mode():
+        assert probing.best_device() == FAST_CPU
     assert_close_to_fp32(heat())
 
 

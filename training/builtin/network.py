@@ -8,6 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, so
 from orangecontrib.cracks.detection.losses import mean_of
 from orangecontrib.cracks.networks.catalog import BACKBONES
 from orangecontrib.cracks.networks.loading import load_module
+from orangecontrib.cracks.networks.probing import has_bf16
 from orangecontrib.cracks.survey.decoder import MaskDecoder, stages
 
 from .examples import CRACKED, DRAWN, SOUND
@@ -38,7 +39,7 @@ class Network(nn.Module):
         """Logits of cells and of pixels."""
         mean, std = (torch.tensor(values) * 255 for values in (START.mean, START.std))
         pixels = ((torch.tensor(np.asarray(images)) - mean) / std).permute(0, 3, 1, 2)
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        with torch.autocast("cpu", enabled=has_bf16()):
             features = stages(self.resnet, pixels)
             return self.head(features[-1]).float(), self.decoder(pixels, *features).float()
 

@@ -45,7 +45,7 @@ def candidates() -> tuple[Device, ...]:
     return (Device(chosen),)
 
 
-@torch.enable_grad()
+@torch.inference_mode(False)  # which also turns gradients on, whatever the caller has set
 def _exercise(layers: nn.Module, images: torch.Tensor, device: Device) -> list[torch.Tensor]:
     """The output as a frozen network gives it, and a gradient as training gets it."""
     frozen = made_fast(copy.deepcopy(layers).requires_grad_(False), device)
