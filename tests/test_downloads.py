@@ -137,6 +137,14 @@ def test_an_error_page_that_was_kept_as_weights_is_replaced(hub):
     assert weights.fetch(CUSTOM).read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize("row", [ROW, CUSTOM], ids=["listed", "custom"])
+def test_what_version_0_2_downloaded_is_still_found(hub, tmp_path, row):
+    path = tmp_path / "data" / "weights" / f"{row.name}.safetensors"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(CONTENT)
+    assert (weights.fetch(row), hub.requests) == (path, [])
+
+
 def test_no_token_and_no_usage_data_are_sent(hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_madeup")
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
