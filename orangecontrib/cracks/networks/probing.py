@@ -31,12 +31,12 @@ def has_bf16() -> bool:
 def candidates() -> tuple[Device, ...]:
     """The devices that are present and allowed, the fastest first."""
     processor = (FAST_CPU, PLAIN_CPU) if has_bf16() else (PLAIN_CPU,)
-    cards = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
     chosen = os.environ.get(DEVICE_VARIABLE)
     choices = {"cpu": processor, "cpu-fp32": (PLAIN_CPU,)}
     if chosen in choices:  # without waking a card's driver
         return choices[chosen]
-    present = [name for name, is_there in cards.items() if is_there()]
+    cards = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    present = [name for name, is_there in cards.items() if is_there]
     if not chosen:
         return (*map(Device, present), *processor)
     if chosen not in present:
