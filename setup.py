@@ -42,7 +42,7 @@ if sys.platform == "win32" and sys.version_info >= (3, 14):  # python_requires k
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.2.1",
+    version="0.3.0",
     description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -62,6 +62,7 @@ setup(
         "jinja2",
         "matplotlib",
         "numpy",
+        "openpyxl",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",
         "pillow>=11.3",  # reads AVIF
@@ -72,6 +73,7 @@ setup(
         "scikit-image",
         "scikit-learn<1.10",  # 1.10 breaks Orange's MDS and Image Grid
         "scipy>=1.11",
+        "tifffile",
         "timm>=1.0.3",
         "torch>=2.6",  # before it, weights_only could be made to run code
         "torch<2.9; sys_platform == 'win32'",  # later ones can fail to load after Qt

@@ -2,6 +2,7 @@ import os
 import tempfile
 
 import huggingface_hub.constants  # noqa: F401  now, or it would keep a test's HF_HUB_OFFLINE
+import pytest
 from hypothesis import settings
 
 import orangecontrib.cracks.widgets  # noqa: F401  now, so that its asking can be undone below
@@ -21,3 +22,11 @@ if hasattr(os, "geteuid") and os.geteuid() == 0:
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 weights._asking = False  # nobody is there to click Download
+
+
+@pytest.fixture(autouse=True)
+def _own_journals(monkeypatch, tmp_path):
+    """The user's unsaved reviews lie beside the weights, and are none of the tests' business."""
+    from orangecontrib.cracks.widgets.common import journal
+
+    monkeypatch.setattr(journal, "journal_folder", lambda: tmp_path / "unsaved-reviews")

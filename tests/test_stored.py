@@ -60,6 +60,24 @@ class TestStoredWorkflow(CrackWidgetTest):
         assert (photo.scale.mm_per_pixel, photo.review.note) == (0.2, "by the drain")
         assert photo.review.reviewed and photo.review.excluded and photo.review.rejected
 
+    def test_a_version_2_review_holds_at_the_scale_that_it_opens_with(self):
+        workflow = Workflow.open(STORED / "version-2.ows")
+        self.addCleanup(workflow.close)
+        widget = workflow.run()["Crack Measure"]
+        assert widget.panel.photo.status == "reviewed"
+        widget.panel.set_scale(None)
+        self.settle(widget)
+        assert widget.panel.photo.status == "scale changed"
+
+    def test_version_3(self):
+        workflow = Workflow.open(STORED / "version-3.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        gauged, overview = workflow["Crack Measure"].inspection.assessed.values()
+        assert [(g.width, g.unread) for g in gauged.cracks if g.gauge] == [(0.45, None)]
+        assert (gauged.status, gauged.review.note) == ("scale changed", "by the drain")
+        assert (overview.status, overview.scale) == ("reviewed", None)
+
     def test_a_version_1_embedder_keeps_its_embedding(self):
         widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})
         self.give(widget, images=table("test")[:1])

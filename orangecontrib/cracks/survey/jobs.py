@@ -13,16 +13,17 @@ from ..imaging.exif import capture_of
 from ..networks.jobs import Source
 from ..progress import Progress, Step, part
 from .cracks import Crack
-from .findings import SHORTEST, Findings, keep_nearest, packed
+from .findings import SHORTEST, Findings, keep_nearest, packed, surface_points
 from .joints import without_joints
 from .measuring import followed, measure
+from .pairs import part_pairs
 from .quality import Quality
 from .warmth import Warmth
 
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 2  # raise it when outlining or measuring changes
+VERSION = 4  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
@@ -52,8 +53,10 @@ class FindingsJob:
         if flagged:
             warmth = Warmth(detector, heat, grey.shape)
             cracks, mask = self._cracks(image, grey, warmth, part(progress, 0.6, 1))
-        shape, capture = (len(grey), grey.shape[1]), capture_of(source.content)
-        return packed(Findings(shape, score, flagged, cracks, Quality.of(grey), capture), mask)
+        shape, missing = (len(grey), grey.shape[1]), source.surface.missing
+        capture = capture_of(source.content, shape)
+        quality, surface = Quality.of(grey, missing), surface_points(missing)
+        return packed(Findings(shape, score, flagged, cracks, quality, capture, surface), mask)
 
     def _cracks(
         self, image: np.ndarray, grey: np.ndarray, warmth: Warmth, progress: Progress
@@ -63,6 +66,7 @@ class FindingsJob:
 
         self._finder = self._finder or MaskFinder(part(progress, 0, 0))
         mask = self._finder(image, warmth.warm, part(progress, 0, 0.5))
+        part_pairs(grey, mask)
         thinned = centre_lines(mask, part(progress, 0.5, 0.7))
         candidates = list(filter(None, (without_joints(lines, warmth) for lines in thinned)))
         candidates.sort(key=lambda lines: -sum(map(len, lines)))

@@ -23,6 +23,7 @@ from ...networks.weights import ConsentNeeded, fetch, use_shared_folder
 from ...progress import Progress, Step
 from .download_bar import DownloadBar
 from .pictures import PictureLoader
+from .settings import CopyingHandler
 from .upstream import links_into, located
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         seen = Msg("{}")
         cancelled = Msg("Cancelled.")
 
+    settingsHandler = CopyingHandler()
     opening_size: tuple[int, int] | None = None
     _signalled = False
     _agreed: Weights | None = None  # so that a new input during a download does not ask again
