@@ -18,13 +18,13 @@ def measured(profile):
 
 
 def readings(file):
-    """Rows of the true width, ours and its range, in pixels."""
+    """Rows of the true width, ours and its range, in pixels, and the place's number."""
     with file.open() as stream:
         rows = list(csv.DictReader(stream))
     cracks = (measured(np.array(row["profile"].split(), float)) for row in rows)
     return np.array(
         [
-            (float(row["width_px"]), crack.max_width, *crack.width_range)
+            (float(row["width_px"]), crack.max_width, *crack.width_range, int(row["place"]))
             for row, crack in zip(rows, cracks, strict=True)
         ]
     )

@@ -13,8 +13,10 @@ from orangecontrib.cracks.imaging.samples import concrete
 def references(data):
     found = readings(data / "checking" / "widths.csv")
     thin = found[:, 0] < 2
-    for title, rows in (("All", found), ("Under 2 px", found[thin]), ("Wider", found[~thin])):
-        true, ours, low, high = rows.T
+    half = np.unique(found[:, 4], return_inverse=True)[1] % 2 == 0
+    groups = {"All": thin | ~thin, "Under 2 px": thin, "Wider": ~thin}
+    for title, rows in {**groups, "Every other place": half, "The rest": ~half}.items():
+        true, ours, low, high, _ = found[rows].T
         print(
             f"{title}, {len(true)} profiles: mean error {np.abs(ours - true).mean():.3f} px, "
             f"bias {np.mean(ours - true):+.2f}. The range holds "

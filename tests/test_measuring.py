@@ -143,7 +143,7 @@ def test_rubble_does_not_part_a_wide_crack():
 @needs_data
 def test_widths_of_real_cracks():
     """These profiles chose the settings, so this only guards against a change for the worse."""
-    true, ours, low, high = readings(DATA / "checking" / "widths.csv").T
+    true, ours, low, high, _ = readings(DATA / "checking" / "widths.csv").T
     assert np.abs(ours - true).mean() < 0.27 and np.mean((low <= true) & (true <= high)) > 0.9
 
 
