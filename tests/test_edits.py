@@ -42,7 +42,7 @@ def test_rejecting_a_crack_takes_a_trace_that_lies_under_it():
     assert lengths(after(photo, edits.rejecting, [LONG])) == []
 
 
-@pytest.mark.parametrize("left", [1, 4, 9, 14, 30])
+@pytest.mark.parametrize("left", [5, 9, 14, 30])
 def test_a_sliver_beside_an_excluded_region_can_be_rejected(left):
     photo = after(photo_with([LONG]), edits.excluding, [100 + left, 0, 900, 600])
     (sliver,) = photo.cracks
@@ -62,6 +62,19 @@ def test_rejecting_a_piece_of_a_confirmed_crack_leaves_the_rest_confirmed():
     for found in (pieces, [LONG], []):
         (left,) = photo_with(found, review).cracks
         assert left.reviewed and left.crack.length == pytest.approx(300, abs=15)
+
+
+def test_a_crack_rejected_while_only_the_review_kept_it_stays_out():
+    photo = photo_with([], edits.marking(photo_with([LONG]), True))
+    review = edits.rejecting(photo, [photo.cracks[0].crack])
+    assert photo_with([], review).cracks == photo_with([LONG], review).cracks == []
+
+
+def test_rejecting_a_trace_uncovers_no_confirmed_crack_under_it():
+    photo = photo_with([], edits.marking(photo_with([LONG]), True))
+    photo = after(photo, edits.tracing, [[100, 101], [500, 101]])
+    (trace,) = (g.crack for g in photo.cracks if g.crack.length > 300)
+    assert lengths(after(photo, edits.rejecting, [trace])) == pytest.approx([200], abs=12)
 
 
 def test_a_confirmed_crack_outlives_being_joined_to_a_rejected_one():

@@ -79,6 +79,16 @@ class TestGauge:
         (unscaled,) = photo_with([joined(HAIRLINE, WIDE)], review).cracks
         assert (unscaled.width, unscaled.band.title) == (None, "may be over 0.3 mm")
 
+    @pytest.mark.parametrize("review", [review, from_0_2])
+    def test_it_stays_with_every_piece_of_its_crack(self, review):
+        pieces = [line((50, 100), (200, 100), width=1.5), line((220, 100), (400, 100), width=2.2)]
+        photo = photo_with(pieces, review, 0.5)
+        assert [graded.width for graded in photo.cracks] == [0.1, 0.1]
+        for edit in ((edits.rejecting, pieces[:1]), (edits.excluding, [0, 0, 210, 600])):
+            assert [graded.width for graded in after(photo, *edit).cracks] == [0.1]
+        again = after(photo, edits.gauging, pieces[0], 0.05)
+        assert {g.crack: g.width for g in again.cracks} == {pieces[0]: 0.05, pieces[1]: 0.1}
+
     def test_nor_for_a_crack_close_beside(self):
         beside = line((50, 107), (400, 107), width=1.5)
         gauges = {g.crack: g.gauge for g in photo_with([beside, HAIRLINE], self.review).cracks}
@@ -131,6 +141,12 @@ def test_a_review_holds_at_its_own_scale():
     assert (opted_out.scale, opted_out.status) == (None, "reviewed")
 
 
+def test_a_crack_found_after_the_review_takes_its_tick_away():
+    photo = photo_with([WIDE], edits.marking(photo_with([]), True))
+    assert (photo.status, row_of(photo)["reviewed"]) == ("new cracks", "no")
+    assert after(photo, edits.marking, True).status == "reviewed"
+
+
 def test_the_summary_keeps_reviewed_and_unchecked_apart(tmp_path):
     images = {"a": two_cracks(), "b": two_cracks()[::-1], "c": two_cracks()[:, ::-1], "d": sound(3)}
     scale = ScaleInput("mm_per_pixel", 0.1, "ruler")
@@ -148,3 +164,6 @@ def test_the_summary_keeps_reviewed_and_unchecked_apart(tmp_path):
     assert "ReviewedUnchecked" in text and "over 0.3 mm12" in text and "none found01" in text
     assert "over 0.3 mm (unchecked)" in text
     assert "Finding 2: b" in text.partition("Findings whose scale has changed")[2]
+    hidden = {first.assessed[3].hash: {"excluded": [[0, 0, 256, 256]], "note": "behind ivy"}}
+    write_report(reassessed(first, photographs, first.criteria, hidden), Heading(), tmp_path / "b")
+    assert "all of it is excluded. behind ivy" in Page(tmp_path / "b").text

@@ -136,10 +136,9 @@ class TestReview:
 
     def test_an_excluded_region_cuts_lengths_and_masks(self, tmp_path):
         review = replace(
-            edits.rejecting(self.first, [self.thin]),
+            edits.marking(self.after(edits.rejecting(self.first, [self.thin])), True),
             excluded=[[0, 0, 900, 300]],
             note=HOSTILE,
-            reviewed=True,
         )
         out, reviews = tmp_path / "out", {self.first.hash: review.literal()}
         export(builtin_detector(), [self.photograph], tmp_path, out, reviews=reviews)
@@ -149,7 +148,7 @@ class TestReview:
         assert mask[301:, :450].any() and not mask[:300].any() and not mask[:, 450:].any()
         assert rows(out / "images.csv")[0]["note"] == f"'{HOSTILE}"
         text = Page(out / "report.html").text
-        assert "Reviewed findings" in text and HOSTILE in text and "Automatic findings" not in text
+        assert "Reviewed findings" in text and HOSTILE in text and "Nobody has" not in text
 
     def test_the_report_keeps_to_its_size(self, tmp_path, monkeypatch):
         monkeypatch.setattr(report, "PICTURE_BYTES", report.PICTURE_BYTES / 40)

@@ -13,7 +13,7 @@ from orangecontrib.cracks.survey.inspection import inspect, photographs_in
 from orangecontrib.cracks.survey.jobs import grey_of
 from orangecontrib.cracks.survey.quality import Quality
 
-from .support import DATA, detector, needs_data, planted, rows, run, save, sound
+from .support import DATA, camera, detector, needs_data, planted, rows, run, save, sound
 
 SHAPE = 480, 640
 
@@ -23,11 +23,10 @@ def concrete():
 
 
 def ragged():
-    """An island with inlets that wind like cracks."""
+    """An island with a frayed edge."""
     y, x = np.indices(SHAPE)
     angle, radius = np.arctan2(y - 240, x - 320), np.hypot(y / 240 - 1, x / 320 - 1)
-    inlets = (abs(y - 240 - 14 * np.sin(x / 13)) < 9) & (abs(x - 320) > 130)
-    return (radius < 0.78 + 0.05 * np.sin(9 * angle) + 0.02 * np.sin(41 * angle)) & ~inlets
+    return radius < 0.78 + 0.05 * np.sin(9 * angle) + 0.02 * np.sin(41 * angle)
 
 
 def framed():
@@ -108,6 +107,27 @@ def test_a_crack_is_not_taken_for_a_border_nor_lost_in_one():
     assert border_of(sunlit) is not None
     assert border_of(gaping) is None
     assert border_of(planted(sunlit, 470, 240, 0.2, 300)) is None
+
+
+@pytest.mark.parametrize("width", [10, 20, 40, 110])
+def test_a_black_crack_that_meets_a_black_border_stays(width):
+    y, x = np.indices(SHAPE)
+    crack = abs(y - 240 - 20 * np.sin(x / 50)) < width / 2
+    missing = border_of(np.pad(cut(concrete(), ~crack, 0), ((40, 40), (40, 40), (0, 0))))
+    assert missing[:36].all() and missing[40:-40, 40:-40][crack].mean() < 0.1
+
+
+def test_shadow_and_glare_clear_nothing(tmp_path):
+    lit = np.indices(SHAPE)[1] > 480
+    soft = ndimage.gaussian_filter(lit * 1.0, 3)[..., None]
+    save(tmp_path / "soft.png", (concrete() * soft).astype(np.uint8))
+    for level in (0, 255):
+        save(tmp_path / f"{level}.jpg", cut(concrete(), lit, level), exif=camera(ExposureTime=0.01))
+    speck = np.pad(np.full((80, 80), 255, np.uint8), ((0, 400), (0, 560)))
+    save(tmp_path / "speck.png", np.dstack([concrete(), speck]))
+    photos = assessed(tmp_path, ["soft.png", "0.jpg", "255.jpg", "speck.png"])
+    faults = [photo.findings.quality.fault for photo in photos]
+    assert faults == ["too dark", "too dark", "overexposed", "almost all blank"]
 
 
 def test_a_heatmap_shows_the_picture_with_its_border(tmp_path):

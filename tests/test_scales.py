@@ -9,7 +9,7 @@ from orangecontrib.cracks.survey.scales_file import read_scales
 
 from .support import DATA, camera, needs_data, rows, run, save, two_cracks
 
-NAMES = ["pier/a.jpg", "pier/Säule.JPG", "deck/c.jpg", "north/c.jpg"]
+NAMES = ["pier/a.jpg", "pier/Säule.JPG", "deck/c.jpg", "north/c.jpg", "d.jpg", "deck/d.jpg"]
 APS_C = {"FocalLength": 50.0, "FocalPlaneXResolution": 600 / 22.3 * 25.4}
 AS_TAKEN = {"ExifImageWidth": 600, "ExifImageHeight": 400}
 PHONE = {"FocalLength": 6.9, "FocalLengthIn35mmFilm": 48, **AS_TAKEN}
@@ -17,7 +17,7 @@ PHONE = {"FocalLength": 6.9, "FocalLengthIn35mmFilm": 48, **AS_TAKEN}
 
 def values_in(tmp_path, text):
     (tmp_path / "a.csv").write_text(text, "utf-8")
-    return {name: s.value for name, s in read_scales(tmp_path / "a.csv", NAMES).items()}
+    return {name: s.value for name, s in read_scales(tmp_path / "a.csv", NAMES, "site").items()}
 
 
 @pytest.mark.parametrize(
@@ -42,16 +42,24 @@ def test_a_whole_number_beside_a_column_of_numbers(tmp_path):
     assert values_in(tmp_path, text) == {"pier/a.jpg": 0.5, "deck/c.jpg": 2, "north/c.jpg": 0}
 
 
+def test_a_path_may_begin_above_the_folder(tmp_path):
+    text = "image,mm_per_pixel\nSite/d.jpg,0.5\nC:\\Jobs\\site\\deck\\d.jpg,0.2"
+    assert values_in(tmp_path, text) == {"d.jpg": 0.5, "deck/d.jpg": 0.2}
+
+
 def test_a_workbook(tmp_path):
     book = Workbook()
     book.active.append(["Notes"])
     sheet = book.create_sheet()
     for row in (["Spring"], ["Image", "Distance (m)", "Span"], ["a.jpg", 3, 1], ["säule", "1,5"]):
         sheet.append(row)
+    sheet.append(["d.jpg"])
+    sheet.merge_cells("B4:B5")
     book.save(tmp_path / "a.xlsx")
     assert read_scales(tmp_path / "a.xlsx", NAMES) == {
         "pier/a.jpg": ScaleInput("distance_m", 3, "a.xlsx"),
         "pier/Säule.JPG": ScaleInput("distance_m", 1.5, "a.xlsx"),
+        "d.jpg": ScaleInput("distance_m", 1.5, "a.xlsx"),
     }
     (tmp_path / "a.xlsx").write_text("image,mm_per_pixel")
     with pytest.raises(CrackError, match="not a workbook"):
@@ -75,6 +83,10 @@ def test_a_workbook(tmp_path):
         ('image,mm_per_pixel,note\na.jpg,0.1,"pipe\ndeck/c.jpg,0.2,12"', "Line 2 .* not closed"),
         ("image,px/mm,distance_m\na.jpg,10,", "under 'px/mm'"),
         ("image,mm_per_pixel,Distance (ft)\na.jpg,,10", r"under 'Distance \(ft\)'"),
+        ('image,mm_per_pixel,"note\na.jpg,0.1,', "Line 1 .* not closed"),
+        ("image,mm_per_pixel,Distance (ft)\na.jpg,,6 ft", "under 'Distance"),
+        ("image,mm_per_pixel\nspan2/d.jpg,0.1", "not among"),
+        ("image,mm_per_pixel\nC:\\span2\\d.jpg,0.1", "may be d.jpg or deck/d.jpg"),
         ("name,scale\na.jpg,1", "needs the columns"),
     ],
 )
@@ -112,6 +124,8 @@ def test_a_camera_s_own_file_gives_a_scale(tmp_path, tags, shape, mm_per_pixel):
         ({**PHONE, "ExifImageHeight": 150}, (150, 600), "panorama"),
         ({**PHONE, "Make": "Google", "DigitalZoomRatio": 2.0}, (400, 600), "zoomed"),
         ({**APS_C, **AS_TAKEN, "FocalPlaneXResolution": 1366.0}, (400, 600), "sensor 11 mm wide"),
+        ({**APS_C, "FocalPlaneXResolution": 4233.0}, (720, 1280), "seems resized"),
+        ({**APS_C, "FocalPlaneXResolution": 4233.0}, (2560, 3840), "seems resized"),
         ({"FocalLength": 50.0}, (400, 600), "no usable focal length"),
         ({**APS_C, "FocalPlaneXResolution": 0.0}, (400, 600), "no usable focal length"),
     ],

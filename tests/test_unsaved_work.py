@@ -97,6 +97,7 @@ class TestAfterACrash(CrackWidgetTest):
         reviews, widget = self.crash_after_reviewing(), self.opened()
         assert "1 photograph can be restored" in messages(widget.Warning)
         assert widget.reviews != reviews and not self.opened().restore_bar.isHidden()
+        widget.panel.reviewed.trigger()  # before seeing the offer
         widget.restore_bar.restore.click()
         assert (widget.reviews, widget.panel.note.text()) == (reviews, "by the drain, wet")
         self.settle(widget)

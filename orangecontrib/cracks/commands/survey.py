@@ -37,7 +37,7 @@ def inspect(options: Namespace) -> int:
     inputs.weights_file(options)
     unit = "in" if options.inches else "mm"
     standard = own_standard(options.limit, unit) if options.limit else STANDARDS[options.standard]
-    own = read_scales(options.scales, folder.names) if options.scales else {}
+    own = read_scales(options.scales, folder.names, folder.root.name) if options.scales else {}
     given = ((kind, getattr(options, kind)) for kind in KINDS)
     common = next(
         (ScaleInput(kind, value, "given for all") for kind, value in given if value), None

@@ -11,8 +11,10 @@ FILM_DIAGONAL_MM = math.hypot(36, 24)
 MM_A_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
 # Widths in millimetres. Sensors of the shape 3:2 come in few sizes, from one inch to medium format.
-SENSORS_3_2 = ((12.8, 13.6), (17, 19), (20.5, 24.5), (27, 29), (35, 37.5), (43, 46))
+SENSORS_3_2 = ((12.8, 13.6), (22, 23.9), (27, 29), (35, 37.5), (43, 46))
 OTHER_SENSORS = ((4, 55),)
+SMALL_SENSOR, ITS_LARGEST_PIXEL = 15, 0.0035  # millimetres
+EXPORT_SIZES = (1024, 1280, 1600, 1920, 2000, 2048, 2400, 2560, 3000, 3840, 4000, 4096)  # if 3:2
 EDITORS = re.compile(
     r"adobe|photoshop|lightroom|gimp|darktable|rawtherapee|capture one|affinity|pixelmator|luminar"
     r"|snapseed|picasa|irfan|xnview|acdsee|faststone|paint|magick|dxo|corel|photoscape|digikam"
@@ -40,6 +42,16 @@ def _change(tags: Mapping[int, Any], size: list[int]) -> str | None:
     return None
 
 
+def _is_a_sensor(size: list[int], density: float) -> bool:
+    """Whether a camera has so many pixels, at so many to the millimetre."""
+    width, is_3_2 = size[1] / density, _has_shape(size, 3 / 2)
+    if (width < SMALL_SENSOR and 1 / density > ITS_LARGEST_PIXEL) or (
+        is_3_2 and size[1] in EXPORT_SIZES
+    ):
+        return False
+    return any(least <= width <= most for least, most in (SENSORS_3_2 if is_3_2 else OTHER_SENSORS))
+
+
 def focal_length(
     tags: Mapping[int, Any], width: int, height: int
 ) -> tuple[float | None, str | None]:
@@ -58,8 +70,7 @@ def focal_length(
     zoom_is_included = film > 0 and str(tags.get(Base.Make, "")).startswith("Apple")
     if float(tags.get(Base.DigitalZoomRatio, 1)) > 1.02 and not zoom_is_included:
         return None, "it was zoomed digitally, which its focal length may leave out"
-    if not film > 0:
-        sensor, known = size[1] / density, SENSORS_3_2 if _has_shape(size, 1.5) else OTHER_SENSORS
-        if not any(least <= sensor <= most for least, most in known):
-            return None, f"it seems resized, as its EXIF implies a sensor {sensor:.2g} mm wide"
+    if not film > 0 and not _is_a_sensor(size, density):
+        sensor = size[1] / density
+        return None, f"it seems resized, as its EXIF implies a sensor {sensor:.2g} mm wide"
     return pixels, None

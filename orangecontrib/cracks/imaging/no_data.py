@@ -9,11 +9,13 @@ from scipy import ndimage
 from .filling import filled
 
 CELL = 8  # pixels, as JPEG's blocks: one that holds no edge stays flat
-FLAT, FLAT_IN_INLET, FLAT_AT_EDGE, LEAST_STEP = 3, 2, 10, 16  # grey levels
+FLAT, FLAT_AT_EDGE, LEAST_STEP = 3, 10, 16  # grey levels
 LEAST_CONTACT = 1 / 8  # of the picture's outline
 MOST_WHITE = 0.9  # of the picture
 NARROWEST_DATA, WIDEST_STREAK, LEAST_STREAK = 7, 3, 20  # cells
-REACH = 6  # pixels from the flat part of a border to its edge
+INLETS = (3, 5, 9, 17, 33, 65)  # widths in cells
+SHARP, SETTLED = 2, 12  # pixels from a border
+LEAST_RISE = 0.78  # of the contrast, at the first against the second
 FRINGE = 2  # pixels in which a border is blended with the surface
 
 
@@ -44,13 +46,31 @@ def _is_glare(blank: np.ndarray, beside: np.ndarray) -> bool:
     )
 
 
-def _with_inlets(off: np.ndarray, blank: np.ndarray) -> np.ndarray:
-    """The pixels in and near the blank cells, and those of inlets too narrow to hold a cell."""
-    halved = np.asarray(Image.fromarray(off).reduce(2))
-    seeds = blank.repeat(CELL // 2, 0).repeat(CELL // 2, 1)
-    stretches = ndimage.label(seeds | (ndimage.uniform_filter(halved, 3) <= FLAT_IN_INLET))[0]
-    joined = np.bincount(stretches[seeds], minlength=stretches.max() + 1) > 0
-    return ndimage.maximum_filter(joined[stretches], REACH + 1).repeat(2, 0).repeat(2, 1)
+def _inlets(blank: np.ndarray) -> np.ndarray:
+    """Blank cells that reach further into the surface than they are wide, as a black crack does."""
+    inlets, eight = np.zeros_like(blank), np.ones((3, 3), bool)
+    for width in INLETS:
+        outer = ndimage.grey_opening(np.pad(blank, width, constant_values=True), width)
+        narrow = blank & ~(outer := outer[width:-width, width:-width])
+        deep = narrow & ~ndimage.binary_dilation(outer, eight, width, narrow)
+        inlets |= ndimage.binary_propagation(deep, eight, narrow) & ndimage.maximum_filter(
+            deep, 2 * width + 1
+        )
+    return inlets
+
+
+def _is_sharp(off: np.ndarray, border: np.ndarray) -> bool:
+    """A cut edge is; a shadow's is not."""
+    edge = np.argwhere(border[:, 1:] != border[:, :-1]), np.argwhere(border[1:] != border[:-1])
+    places = np.vstack(edge)
+    places = places[:: len(places) // 200 + 1]
+
+    def surface(y: int, x: int, reach: int) -> float:
+        window = np.s_[max(y - reach, 0) : y + reach + 2, max(x - reach, 0) : x + reach + 2]
+        return float(off[window][~border[window]].mean()) + 1
+
+    risen = [surface(y, x, SHARP) / surface(y, x, SETTLED) for y, x in places]
+    return bool(risen and np.median(risen) > LEAST_RISE)
 
 
 def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
@@ -69,8 +89,13 @@ def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
         return None
     if white and _is_glare(blank, beside):
         return None
-    near = _with_inlets(padded, blank)[CELL:, CELL:][: off.shape[0], : off.shape[1]]
-    return ndimage.maximum_filter(near & (off < step / 3), 2 * FRINGE + 1)
+    if not white:
+        blank &= ~_inlets(blank)
+    near = ndimage.maximum_filter(blank, 3)[1:, 1:].repeat(CELL, 0).repeat(CELL, 1)
+    near = near[: off.shape[0], : off.shape[1]]
+    if not _is_sharp(off, border := near & (off < step / 3)):
+        return None
+    return ndimage.maximum_filter(border, 2 * FRINGE + 1)
 
 
 def border_of(pixels: np.ndarray) -> np.ndarray | None:
@@ -84,9 +109,14 @@ def border_of(pixels: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def surface_in(pixels: np.ndarray, transparent: np.ndarray | None = None) -> Surface:
-    """The picture without its border, whose ragged edge would be taken for a crack."""
-    missing = border_of(pixels)
+def surface_in(
+    pixels: np.ndarray, transparent: np.ndarray | None = None, from_camera: bool = False
+) -> Surface:
+    """The picture without its border, whose ragged edge would be taken for a crack.
+
+    A camera's own picture has no border: what is black or white in it is shadow or glare.
+    """
+    missing = None if from_camera else border_of(pixels)
     if transparent is not None:
         missing = transparent if missing is None else missing | transparent
     return Surface(pixels if missing is None else filled(pixels, missing), missing)

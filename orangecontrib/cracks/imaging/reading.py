@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageFile, ImageStat, UnidentifiedImageError
-from PIL.ExifTags import Base
+from PIL.ExifTags import IFD, Base
 
 from ..errors import UnreadableImage
 from ..files import PathLike
@@ -110,7 +110,13 @@ def decode_surface(content: bytes) -> "Surface":
     """As `decode`, but for analysis: what holds no data is marked, and made plain."""
     from .no_data import surface_in  # SciPy is slow to load
 
-    return surface_in(*_decoded(content))
+    return surface_in(*_decoded(content), _has_exposure(content))
+
+
+def _has_exposure(content: bytes) -> bool:
+    with suppress(Exception):  # broken EXIF says nothing
+        return Base.ExposureTime in Image.Image.getexif(_opened(content)).get_ifd(IFD.Exif)
+    return False
 
 
 def _decoded(content: bytes) -> tuple[np.ndarray, np.ndarray | None]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..imaging.no_data import Surface
 
 DEVICE_VARIABLE = "ORANGE_CRACKS_DEVICE"
-PIXELS_VERSION = 5  # raise it when reading or preprocessing changes
+PIXELS_VERSION = 6  # raise it when reading or preprocessing changes
 
 
 class Job(Protocol):

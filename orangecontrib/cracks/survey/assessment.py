@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from .cracks import Crack
 from .findings import Findings
-from .gauges import readings_on
-from .grading import AUTOMATIC, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
+from .gauges import readings_of, readings_on
+from .grading import AUTOMATIC, NEW_CRACKS, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
 from .review import Review
 from .scales import Scale, ScaleInput
 from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text
@@ -158,13 +158,18 @@ def assess(
     graded = [
         grade(crack, readings, scale, *limits, accepted if vouched else AUTOMATIC)
         for crack, readings, vouched in zip(
-            cracks, readings_on(cracks, review.gauges), review.vouches_for(cracks), strict=True
+            cracks,
+            readings_on(cracks, readings_of(review)),
+            review.vouches_for(cracks),
+            strict=True,
         )
     ]
     graded.sort(key=lambda each: each.urgency, reverse=True)
     verdict, remark = _verdict(findings, review, len(cracks), scale, criteria)
     if no_scale:
         remark += f"; no scale, as {no_scale}"
+    if status == REVIEWED and not all(each.reviewed for each in graded):
+        status, remark = NEW_CRACKS, f"{remark}; not all were there at the review"
     if status == SCALE_CHANGED:
         then = review.reviewed_at["mm_per_pixel"]
         was = f"{then:.3g} mm a pixel" if then else "none"

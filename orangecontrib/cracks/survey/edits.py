@@ -1,14 +1,14 @@
 """What each of the user's actions makes of a photograph's review."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 
 from .assessment import Assessment
 from .cracks import Crack, Line
-from .gauges import readings_on
+from .gauges import readings_of, readings_on
 from .grading import AUTOMATIC
 from .outlines import covered, outline, rest_of
 from .review import SAME_COURSE, Review
@@ -37,39 +37,62 @@ def _confirming(review: Review, shown: Sequence[Crack], cracks: Sequence[Crack])
 
 
 def _gauges_without(photo: Assessment, cracks: Sequence[Crack]) -> list[list]:
-    shown, gauges = _shown(photo), photo.review.gauges
-    on = zip(shown, readings_on(shown, gauges), strict=True)
-    gone = [reading[:2] for crack, readings in on if crack in cracks for reading in readings]
-    return [gauge for gauge in gauges if tuple(gauge[:2]) not in gone]
+    """A reading that they share with other pieces of a crack stays with those."""
+    shown, readings, gauges = _shown(photo), readings_of(photo.review), []
+    on = dict(zip(shown, readings_on(shown, readings), strict=True))
+    for gauge, reading in zip(photo.review.gauges, readings, strict=True):
+        if not any(reading in on[crack] for crack in cracks):
+            gauges.append(gauge)
+            continue
+        for crack in (c for c in shown if reading in on[c] and c not in cracks):
+            if (along := covered([crack], reading.lines)[0]).any():
+                gauges.append(_gauge(crack.only(along), reading.millimetres))
+    return gauges
+
+
+def _gauge(crack: Crack, millimetres: float) -> list:
+    return [*map(round, crack.widest_point), millimetres, outline(crack)]
+
+
+def _drawn_under(
+    photo: Assessment, cracks: Sequence[Crack]
+) -> Iterator[tuple[Crack, Crack | None]]:
+    """Drawn cracks that would take the place of rejected ones, each with what is left of it."""
+    lines = [line for crack in cracks for line in crack.lines]
+    for drawn in photo.drawn:
+        whole = drawn.only(photo.review.outside(drawn.points))
+        if any(drawn.drawn_as == crack.drawn_as for crack in cracks):
+            yield drawn, None
+        elif len(whole.stations):
+            rest = rest_of(whole, covered([whole], lines, SAME_COURSE)[0])
+            if rest is None or (rest is not whole and drawn.drawn_as in photo.review.confirmed):
+                yield drawn, rest
 
 
 def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
     """A trace that reaches beyond a rejected detection stays whole."""
     review, shown = photo.review, _shown(photo)
-    chosen = [crack in cracks for crack in shown]
-    lines = [line for crack in cracks for line in crack.lines]
-    in_sight = [crack.drawn_as for crack in shown]
-    dropped = [crack.drawn_as for crack in cracks]
-    for crack in (crack for crack in photo.drawn if crack.drawn_as not in in_sight):
-        whole = crack.only(review.outside(crack.points))
-        if len(whole.stations) and not rest_of(whole, covered([whole], lines, SAME_COURSE)[0]):
-            dropped.append(crack.drawn_as)
-    confirmed, shared = [], []
+    under = dict(_drawn_under(photo, cracks))
+    dropped = [drawn.drawn_as for drawn in under]
+    confirmed, rests = [], list(filter(None, under.values()))
     for accepted in review.confirmed:
-        held = [
-            crack.drawn_as == accepted or (crack.is_found and rest_of(crack, along) is not crack)
-            for crack, along in zip(shown, covered(shown, accepted), strict=True)
+        pieces = [
+            graded
+            for graded, along in zip(photo.cracks, covered(shown, accepted), strict=True)
+            if graded.crack.is_found and rest_of(graded.crack, along) is not graded.crack
         ]
-        if accepted in dropped or any(compress(chosen, held)):
-            shared += [g.crack for g in compress(photo.cracks, held) if g.status != AUTOMATIC]
+        if accepted in dropped or any(graded.crack in cracks for graded in pieces):
+            rests += [g.crack for g in pieces if g.status != AUTOMATIC and g.crack not in cracks]
+            if accepted not in dropped:
+                rests += [crack for crack in shown if crack.drawn_as == accepted]
         else:
             confirmed.append(accepted)
-    others = [crack for crack in dict.fromkeys(shared) if crack not in cracks]
+    detected = [crack for crack in cracks if crack.is_found or crack.drawn_as in review.confirmed]
     return replace(
         review,
-        rejected=review.rejected + [line for c in cracks if c.is_found for line in outline(c)],
+        rejected=review.rejected + [line for crack in detected for line in outline(crack)],
         traced=[trace for trace in review.traced if trace not in dropped],
-        confirmed=confirmed + _outlines(others),
+        confirmed=confirmed + _outlines(list(dict.fromkeys(rests))),
         gauges=_gauges_without(photo, cracks),
     )
 
@@ -86,7 +109,7 @@ def excluding(photo: Assessment, box: Sequence[float]) -> Review:
 
 def gauging(photo: Assessment, crack: Crack, millimetres: float) -> Review:
     """Zero takes the reading away."""
-    new = [[*map(round, crack.widest_point), millimetres, outline(crack)]] if millimetres else []
+    new = [_gauge(crack, millimetres)] if millimetres else []
     review = _confirming(photo.review, _shown(photo), [crack])
     return replace(review, gauges=_gauges_without(photo, [crack]) + new)
 

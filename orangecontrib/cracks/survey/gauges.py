@@ -1,33 +1,52 @@
 """Widths that the user has read on site, and which part of a crack each one speaks for."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .cracks import Crack, Line
-from .outlines import NEAR, SHORTEST_REST, covered
+from .outlines import NEAR, SHORTEST_REST, covered, points_along, rest_of
+from .review import Review
 
-WIDER_BY, WIDER_TIMES = 0.4, 1.15  # pixels, or a factor: more than measuring errs by
+# Pixels and a factor, beyond which a stretch is clearly wider than a reading's place.
+WIDER, FAR_WIDER = (0.4, 1.15), (1.5, 2.0)
 
 
 class Reading(NamedTuple):
-    """A review keeps it as a list."""
+    """A review keeps its first four fields as a list."""
 
     x: int
     y: int
     millimetres: float
-    lines: Sequence[Line] = ()  # the crack as it was then; version 0.2 did not keep it
+    lines: Sequence[Line] = ()  # the crack as it was then
+    guessed: bool = False  # version 0.2 kept no lines, so these are of a crack accepted there
 
 
-def readings_on(cracks: Sequence[Crack], gauges: Sequence[Sequence[Any]]) -> list[list[Reading]]:
-    """For each crack, the readings taken on it. A reading belongs to one crack at most."""
+def readings_of(review: Review) -> list[Reading]:
+    """One for each of its `gauges`."""
+
+    def with_lines(reading: Reading) -> Reading:
+        for lines in () if reading.lines else (*review.confirmed, *review.traced):
+            if np.linalg.norm(points_along(lines) - reading[:2], axis=1).min() < NEAR:
+                return reading._replace(lines=lines, guessed=True)
+        return reading
+
+    return [with_lines(Reading(*gauge)) for gauge in review.gauges]
+
+
+def readings_on(cracks: Sequence[Crack], readings: Sequence[Reading]) -> list[list[Reading]]:
+    """For each crack, the readings taken on it, or on a crack of which it is now a piece."""
     taken: list[list[Reading]] = [[] for _ in cracks]
-    for reading in (Reading(*gauge) for gauge in gauges if cracks):
+    for reading in readings if cracks else ():
         away = [np.linalg.norm(crack.points - reading[:2], axis=1) for crack in cracks]
         nearest = int(np.argmin([distances.min() for distances in away]))
-        if (away[nearest] < NEAR + cracks[nearest].stations["width"] / 2).any():
-            taken[nearest].append(reading)
+        is_there = (away[nearest] < NEAR + cracks[nearest].stations["width"] / 2).any()
+        for number, along in enumerate(covered(cracks, reading.lines)):
+            if (is_there and number == nearest) or rest_of(cracks[number], along) is not cracks[
+                number
+            ]:
+                taken[number].append(reading)
     return taken
 
 
@@ -39,8 +58,9 @@ def unread_part(crack: Crack, readings: Sequence[Reading]) -> Crack | None:
     unread, wider = np.ones((2, len(widths)), bool)
     for reading in readings:
         there = widths[np.linalg.norm(crack.points - reading[:2], axis=1).argmin()]
-        over = widths > max(there + WIDER_BY, there * WIDER_TIMES)
-        unread &= ~covered([crack], reading.lines)[0] if reading.lines else over
+        over, far = (widths > max(there + by, there * times) for by, times in (WIDER, FAR_WIDER))
+        off = ~covered([crack], reading.lines)[0] if reading.lines else over
+        unread &= off | (far & reading.guessed)
         wider &= over
     rest = crack.only(unread)
     return rest if (unread & wider).any() or rest.length >= SHORTEST_REST else None

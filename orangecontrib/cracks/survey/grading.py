@@ -10,7 +10,8 @@ from .scales import Scale
 from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard
 
 THIN = 2  # pixels; below it a width rests more on what is usual than on what is seen
-REVIEWED, AUTOMATIC, SCALE_CHANGED = "reviewed", "automatic", "scale changed"
+REVIEWED, AUTOMATIC = "reviewed", "automatic"
+SCALE_CHANGED, NEW_CRACKS = "scale changed", "new cracks"  # since the review
 
 
 @dataclass(frozen=True, eq=False)

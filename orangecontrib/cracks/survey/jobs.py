@@ -10,6 +10,7 @@ from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.scoring import MapJob
 from ..imaging.exif import capture_of
+from ..imaging.reading import decode
 from ..networks.jobs import Source
 from ..progress import Progress, Step, part
 from .cracks import Crack
@@ -23,7 +24,7 @@ from .warmth import Warmth
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 4  # raise it when outlining or measuring changes
+VERSION = 5  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
@@ -90,6 +91,6 @@ class TraceJob:
         self._lines, self.identity = lines, repr(("trace", lines, VERSION))
 
     def __call__(self, source: Source, _progress: Progress) -> np.ndarray:
-        grey = grey_of(source.pixels)
+        grey = grey_of(decode(source.content))  # the user may see a crack in a no-data border
         lines = [followed(grey, np.array(line, float)) for line in self._lines]
         return measure(grey, lines, None, np.nan).stations.view(np.uint8)

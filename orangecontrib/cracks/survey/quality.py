@@ -9,7 +9,7 @@ from scipy import ndimage
 PATCH, PATCHES_A_SIDE, FEWEST_PATCHES = 128, 6, 3
 NEAR, FAR = 1.0, 3.0
 DARKEST, BRIGHTEST, LEAST_DETAIL, MOST_BLUR = 35, 250, 0.04, 2.2
-SMALLEST_SIDE, MOST_NOISE = 32, 3
+SMALLEST_SIDE, MOST_NOISE, LEAST_COVERED = 32, 3, 0.03
 
 
 def _corners(shape: tuple[int, ...], side: int, most: int) -> list[tuple[int, ...]]:
@@ -68,6 +68,7 @@ class Quality:
     @property
     def fault(self) -> str | None:
         faults = {
+            "almost all blank": self.covered < LEAST_COVERED,
             "too small": self.side < SMALLEST_SIDE,
             "too dark": self.brightness < DARKEST,
             "overexposed": self.brightness > BRIGHTEST,

@@ -13,7 +13,7 @@ from ..files import PathLike, replacing
 from ..imaging.reading import decode
 from ..progress import Progress, Step, silent
 from .assessment import CANNOT_ASSESS, NONE_FOUND, Assessment
-from .grading import AUTOMATIC, REVIEWED, SCALE_CHANGED
+from .grading import AUTOMATIC, NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from .inspection import Inspection, unchanged_content
 from .pictures import close_up, jpeg_within, overview
 from .standards import Band
@@ -46,11 +46,6 @@ def _by_element(photos: list[Assessment]) -> dict[str, list[Assessment]]:
     return groups
 
 
-def _is_checked(photo: Assessment) -> bool:
-    """A later threshold or model can add cracks to a reviewed photograph."""
-    return photo.status == REVIEWED and all(graded.reviewed for graded in photo.cracks)
-
-
 def write_report(
     inspection: Inspection, heading: Heading, target: PathLike, progress: Progress = silent
 ) -> None:
@@ -62,10 +57,14 @@ def write_report(
         pictures[photo] = _pictures(photo, min(PICTURE_BYTES / len(pictured), MOST_BYTES_EACH))
     parts = {
         status: _by_element([photo for photo in cracked if photo.status == status])
-        for status in (REVIEWED, SCALE_CHANGED, AUTOMATIC)
+        for status in (REVIEWED, NEW_CRACKS, SCALE_CHANGED, AUTOMATIC)
     }
     in_order = (photo for part in parts.values() for group in part.values() for photo in group)
-    unassessed = [(p.photograph.name, p.remark) for p in photos if p.verdict == CANNOT_ASSESS]
+    unassessed = [
+        (p.photograph.name, ". ".join(filter(None, (p.remark, p.review.note))))
+        for p in photos
+        if p.verdict == CANNOT_ASSESS
+    ]
     unassessed += [(inspection.photographs[s.index].name, s.reason) for s in inspection.skipped]
     bands: dict[Band, list[Assessment]] = {}
     for photo in cracked:
@@ -81,7 +80,7 @@ def write_report(
         inspection=inspection,
         unit=inspection.criteria.unit,
         cracked=cracked,
-        checked={photo for photo in photos if _is_checked(photo)},
+        checked={photo for photo in photos if photo.status == REVIEWED},
         parts=parts,
         numbers={photo: number for number, photo in enumerate(in_order, 1)},
         pictures=pictures,

@@ -59,7 +59,8 @@ class Review:
         """Regions go first, since what they leave of a crack is what the user sees and rejects."""
         kept = []
         for crack, rejected in zip(found, covered(found, self.rejected), strict=True):
-            if (outside := self.outside(crack.points)).any():
+            outside = self.outside(crack.points)
+            if outside.all() or (outside[1:] & outside[:-1]).any():  # a lone station is no line
                 kept.append(rest_of(crack.only(outside), rejected[outside]))
         return list(filter(None, kept))
 

@@ -7,8 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from zipfile import BadZipFile
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import CrackError
 from ..files import PathLike
@@ -45,7 +44,8 @@ def _parts(path: str) -> tuple[str, ...]:
 class _Names:
     """Finds the images that a written path may mean."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], folder: str) -> None:
+        self._folder = _parts(folder.casefold())
         self._exact = {_parts(name): name for name in names}
         self._whole: dict[tuple[str, ...], list[str]] = {}
         self._ends: dict[tuple[str, ...], list[str]] = {}
@@ -60,8 +60,15 @@ class _Names:
         if exact := self._exact.get(_parts(written)):
             return [exact]
         parts = _parts(written.casefold())
-        wholes = (self._whole.get(parts[start:]) for start in range(len(parts)))
-        return self._whole.get(parts) or self._ends.get(parts) or next(filter(None, wholes), [])
+        if found := self._whole.get(parts) or self._ends.get(parts):
+            return found
+        is_full = PureWindowsPath(written).anchor != ""
+        for start in range(1, len(parts)):
+            if found := self._whole.get(parts[start:]):
+                if parts[start - 1 : start] == self._folder:
+                    return found
+                return self._ends[parts[start:]] if is_full else []  # the folder may have moved
+        return []
 
 
 def _workbook_sheets(path: Path) -> Iterator[tuple[Rows, str]]:
@@ -69,10 +76,15 @@ def _workbook_sheets(path: Path) -> Iterator[tuple[Rows, str]]:
 
     try:
         book = load_workbook(path, data_only=True)
-    except (BadZipFile, KeyError) as error:
+    except OSError:
+        raise
+    except Exception as error:  # its parsers fail in every way
         raise CrackError(f"{path} is not a workbook that can be read.") from error
     for sheet in book.worksheets:
-        cells = (["" if x is None else str(x).strip() for x in row] for row in sheet.values)
+        cells = [["" if x is None else str(x).strip() for x in row] for row in sheet.values]
+        for merged in sheet.merged_cells.ranges:  # one value for several rows
+            for row in cells[merged.min_row : merged.max_row]:
+                row[merged.min_col - 1] = cells[merged.min_row - 1][merged.min_col - 1]
         yield list(enumerate(cells, 1)), ""
 
 
@@ -94,26 +106,27 @@ def _text_sheets(path: Path) -> Iterator[tuple[Rows, str]]:
         yield rows, delimiter
 
 
-def _table(path: Path) -> tuple[list[str], Rows, str]:
-    """The headings, the filled rows below them, and the delimiter if there is one."""
+def _table(path: Path) -> tuple[Rows, str]:
+    """The header and the filled rows below it, and the delimiter if there is one."""
     sheets = _workbook_sheets if path.suffix.lower() in (".xlsx", ".xlsm") else _text_sheets
     tables = []
     for rows, delimiter in sheets(path):
-        for start, (_, header) in enumerate(rows):
+        for start, (number, header) in enumerate(rows):
             if _is_header(header):
                 body = [(n, row) for n, row in rows[start:] if any(row) and row != header]
-                tables.append((header, body, delimiter))
+                tables.append((number, header, body, delimiter))
                 break
     if not tables:
         raise CrackError(f"{path} needs the columns 'image' and 'mm_per_pixel' or 'distance_m'.")
     if len(tables) > 1:
         raise CrackError(f"{path} has scales on several sheets. Put them on one.")
-    header, body, delimiter = tables[0]
+    number, header, body, delimiter = tables[0]
     if list(map(_role, header)).count("image") > 1:
         raise CrackError(f"{path} has two columns headed 'image'.")
     if long := [n for n, row in body if any(row[len(header) :])]:
         raise CrackError(f"Line {long[0]} of {path} has more values than the header.")
-    return header, [(n, row + [""] * (len(header) + 1 - len(row))) for n, row in body], delimiter
+    padded = [(n, row + [""] * (len(header) + 1 - len(row))) for n, row in body]
+    return [(number, header), *padded], delimiter
 
 
 def _refuse_swallowed_rows(path: Path, rows: Rows, delimiter: str, names: _Names) -> None:
@@ -141,22 +154,23 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def read_scales(path: PathLike, names: Collection[str]) -> dict[str, ScaleInput]:
-    """From a CSV or xlsx file. `names`, and the keys, are the images' paths below their folder."""
-    path, known = Path(path), _Names(names)
-    header, rows, delimiter = _table(path)
+def read_scales(path: PathLike, names: Collection[str], folder: str = "") -> dict[str, ScaleInput]:
+    """From a CSV or xlsx file. `names`, and the keys, are paths below a folder of that name."""
+    path, known = Path(path), _Names(names, folder)
+    (heading, *rows), delimiter = _table(path)
+    header = heading[1]
     roles = list(map(_role, header))
     columns = [(n, kind) for n, role in enumerate(roles) for kind in KINDS if role == kind]
     unread = [n for n, role in enumerate(roles) if role not in KINDS and LIKE_A_SCALE.search(role)]
     if delimiter:
-        _refuse_swallowed_rows(path, rows, delimiter, known)
+        _refuse_swallowed_rows(path, [heading, *rows], delimiter, known)
     for column, _ in columns if delimiter == "," else ():
         _refuse_split_numbers(path, rows, column)
     scales: dict[str, ScaleInput] = {}
     for number, row in rows:
         where, written = f"Line {number} of {path}", row[roles.index("image")]
         given = [(kind, row[column]) for column, kind in columns if row[column]]
-        if not given and (lost := [header[n] for n in unread if _number(row[n]) > 0]):
+        if not given and (lost := [header[n] for n in unread if re.search(r"\d", row[n])]):
             raise CrackError(
                 f"{where} has its scale under '{lost[0]}', which is not read. "
                 "Give it under 'mm_per_pixel' or 'distance_m'."

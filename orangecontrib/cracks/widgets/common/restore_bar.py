@@ -15,6 +15,7 @@ class RestoreBar(QFrame):
     def __init__(self, parent: QWidget, editor: Editor, journal: Journal) -> None:
         super().__init__(parent, frameShape=QFrame.StyledPanel)
         self._editor, self._journal = editor, journal
+        self._saved = editor.reviews  # so that an edit made before answering forfeits nothing
         self._text = QLabel(wordWrap=True)
         self.restore = QPushButton("Restore", autoDefault=False)
         self.discard = QPushButton("Discard", autoDefault=False)
@@ -30,7 +31,7 @@ class RestoreBar(QFrame):
         if (inspection := self._editor.inspection) is None:
             return {}
         hashes = {photo.hash for photo in inspection.assessed.values()}
-        return self._journal.unsaved(self._editor.reviews, hashes)
+        return self._journal.unsaved(self._saved, hashes)
 
     def look(self) -> None:
         """Shows itself if a crash left reviews of the editor's photographs."""

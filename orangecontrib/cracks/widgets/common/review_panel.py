@@ -23,7 +23,7 @@ from ...survey import edits
 from ...survey.assessment import Assessment
 from ...survey.cracks import Crack
 from ...survey.editor import Editor
-from ...survey.grading import REVIEWED, SCALE_CHANGED
+from ...survey.grading import NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from ...survey.inspection import Inspection
 from ...survey.review import Review
 from ...survey.scales import ScaleInput, clicked_scale
@@ -40,7 +40,7 @@ TOOLS = {
     SCALE: ("Scale", "Click both ends of something whose length you know."),
 }
 NOTE_PAUSE = 500  # milliseconds after the last letter
-MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ "}
+MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ ", NEW_CRACKS: "⚠ "}
 
 
 def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
