@@ -34,7 +34,10 @@ def _centres(mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
             window = mask[top : y + BLOCK + margin, left : x + BLOCK + margin]
             if not ndimage.minimum_filter(window[::4, ::4], MARGIN // 4).any():
                 break
-        window = _filled(window)
+        rows, columns = (np.flatnonzero(window.any(axis)) for axis in (1, 0))
+        first = max(rows[0] - 1, 0), max(columns[0] - 1, 0)  # thinning takes time by the area
+        window = _filled(window)[first[0] : rows[-1] + 2, first[1] : columns[-1] + 2]
+        top, left = top + first[0], left + first[1]
         points = np.argwhere(skeletonize(window, method="lee"))  # Zhang's eats diagonals
         core = points + np.array([top - y, left - x])
         points = points[((core >= 0) & (core < BLOCK)).all(1)]
