@@ -1,11 +1,10 @@
 """Every command's arguments. It imports nothing heavy, so that --help is quick."""
 
 import argparse
-import math
 import re
 from pathlib import Path
 
-from ..survey.scales import LARGEST, SMALLEST
+from ..survey.scales import LARGEST, SMALLEST, number_in
 from ..survey.standards import STANDARDS, USUAL_STANDARD
 
 Parser = argparse.ArgumentParser
@@ -186,11 +185,7 @@ def argument_parser() -> Parser:
 
 
 def _number(text: str, least: float, most: float) -> float:
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not least <= value <= most:
+    if not least <= (value := number_in(text)) <= most:
         raise argparse.ArgumentTypeError(f"must be a number from {least:g} to {most:g}")
     return value
 

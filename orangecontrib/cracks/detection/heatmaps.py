@@ -8,7 +8,6 @@ from PIL import Image
 
 from ..files import PathLike
 from ..imaging.picture_files import PictureFiles
-from ..imaging.reading import decode
 from ..networks.jobs import CACHED, Computed, Running
 from ..progress import Progress, silent
 from .detector import Detector
@@ -86,9 +85,7 @@ def export_overlays(
     files = PictureFiles(folder, root, paths, ".jpg")
 
     def save(found: Computed) -> None:
-        path, (image, missing) = paths[found.index], found.source.surface
-        if missing is not None:  # shown with its border
-            image = decode(found.source.content)
+        path, image = paths[found.index], found.source.original
         levels = heat_levels(detector, found.value, image.shape, image.shape)
         files.save(path, Image.fromarray(overlay(image, levels, opacity)), quality=92)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import UnreadableImage
 from ..files import PathLike
-from ..imaging.reading import Skipped, content_hash, decode_surface
+from ..imaging.reading import Skipped, content_hash, decode, decode_surface
 from ..imaging.sources import read_bytes
 from ..progress import Progress, Step, part
 from .cache import Cache
@@ -60,6 +60,11 @@ class Source:
     @property
     def pixels(self) -> np.ndarray:
         return self.surface.pixels
+
+    @cached_property
+    def original(self) -> np.ndarray:
+        """The pixels as the user sees them, with any no-data border."""
+        return self.pixels if self.surface.missing is None else decode(self.content)
 
     def _key(self, job: Job) -> str:
         context = job.identity, PIXELS_VERSION, os.environ.get(DEVICE_VARIABLE, "")

@@ -12,6 +12,11 @@ LONGEST_STEP = 12
 Line = list[list[int]]  # corners, each x and y
 
 
+def in_box(points: np.ndarray, box: Sequence[float]) -> np.ndarray:
+    """Which points (x, y) lie in a box of left, top, right and bottom."""
+    return np.asarray(((points >= box[:2]) & (points <= box[2:])).all(1))
+
+
 @dataclass(frozen=True, eq=False)
 class Crack:
     stations: np.ndarray
@@ -24,10 +29,6 @@ class Crack:
 
     def only(self, kept: np.ndarray) -> "Crack":
         return self if kept.all() else replace(self, stations=self.stations[kept])
-
-    def within(self, box: Sequence[float]) -> np.ndarray:
-        """Which stations lie in a box of left, top, right and bottom."""
-        return np.asarray(((self.points >= box[:2]) & (self.points <= box[2:])).all(1))
 
     @property
     def points(self) -> np.ndarray:

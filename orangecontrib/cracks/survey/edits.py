@@ -10,7 +10,7 @@ from .assessment import Assessment
 from .cracks import Crack, Line
 from .gauges import readings_of, readings_on
 from .grading import AUTOMATIC
-from .outlines import covered, outline, rest_of
+from .outlines import covered, outline, rest_of, runs_along
 from .review import SAME_COURSE, Review
 from .scales import ScaleInput
 
@@ -76,10 +76,13 @@ def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
     dropped = [drawn.drawn_as for drawn in under]
     confirmed, rests = [], list(filter(None, under.values()))
     for accepted in review.confirmed:
+        if accepted not in dropped and not any(map(np.any, covered(cracks, accepted))):
+            confirmed.append(accepted)  # most lie far away, and need no look at every crack
+            continue
         pieces = [
             graded
             for graded, along in zip(photo.cracks, covered(shown, accepted), strict=True)
-            if graded.crack.is_found and rest_of(graded.crack, along) is not graded.crack
+            if graded.crack.is_found and runs_along(graded.crack, along)
         ]
         if accepted in dropped or any(graded.crack in cracks for graded in pieces):
             rests += [g.crack for g in pieces if g.status != AUTOMATIC and g.crack not in cracks]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .cracks import Crack, Line
-from .outlines import NEAR, SHORTEST_REST, covered, points_along, rest_of
+from .outlines import NEAR, SHORTEST_REST, covered, points_along, runs_along
 from .review import Review
 
 # Pixels and a factor, beyond which a stretch is clearly wider than a reading's place.
@@ -43,9 +43,7 @@ def readings_on(cracks: Sequence[Crack], readings: Sequence[Reading]) -> list[li
         nearest = int(np.argmin([distances.min() for distances in away]))
         is_there = (away[nearest] < NEAR + cracks[nearest].stations["width"] / 2).any()
         for number, along in enumerate(covered(cracks, reading.lines)):
-            if (is_there and number == nearest) or rest_of(cracks[number], along) is not cracks[
-                number
-            ]:
+            if (is_there and number == nearest) or runs_along(cracks[number], along):
                 taken[number].append(reading)
     return taken
 

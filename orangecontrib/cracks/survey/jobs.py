@@ -10,7 +10,6 @@ from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.scoring import MapJob
 from ..imaging.exif import capture_of
-from ..imaging.reading import decode
 from ..networks.jobs import Source
 from ..progress import Progress, Step, part
 from .cracks import Crack
@@ -91,6 +90,6 @@ class TraceJob:
         self._lines, self.identity = lines, repr(("trace", lines, VERSION))
 
     def __call__(self, source: Source, _progress: Progress) -> np.ndarray:
-        grey = grey_of(decode(source.content))  # the user may see a crack in a no-data border
+        grey = grey_of(source.original)  # the user may see a crack in a no-data border
         lines = [followed(grey, np.array(line, float)) for line in self._lines]
         return measure(grey, lines, None, np.nan).stations.view(np.uint8)

@@ -53,3 +53,8 @@ def rest_of(crack: Crack, taken: np.ndarray) -> Crack | None:
     if taken.all() or rest.length < min(SHORTEST_REST, crack.length / 2):
         return None
     return crack if crack.length - rest.length < LONGEST_CROSSING else rest
+
+
+def runs_along(crack: Crack, stations: np.ndarray) -> bool:
+    """Whether a line that covers these stations does more than meet or cross the crack."""
+    return rest_of(crack, stations) is not crack

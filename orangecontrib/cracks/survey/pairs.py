@@ -1,11 +1,11 @@
 """The mask can take two cracks that run side by side for one wide crack."""
 
-from itertools import product
-
 import numpy as np
 from scipy import ndimage
 
-BLOCK, MARGIN = 256, 64
+from .blocks import BLOCK, blocks_in
+
+MARGIN = 64
 WIDEST_STRIP, SHORTEST_STRIP, SLENDER = 25, 60, 8  # pixels; pixels; length to width
 PLAIN = 0.3  # of a crack's depth: no darker than this is concrete
 LEAST_DEPTH = 0.2
@@ -35,10 +35,9 @@ def _strips(grey: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
 def part_pairs(grey: np.ndarray, mask: np.ndarray) -> None:
     """Clears the concrete between such cracks from `mask`."""
     found = []
-    for y, x in product(*(range(0, n, BLOCK) for n in mask.shape)):
-        if mask[y : y + BLOCK, x : x + BLOCK].any():
-            window = tuple(slice(max(n - MARGIN, 0), n + BLOCK + MARGIN) for n in (y, x))
-            if (strips := _strips(grey[window], mask[window])) is not None:
-                found.append((window, np.nonzero(strips)))
+    for corner in blocks_in(mask):
+        window = tuple(slice(max(n - MARGIN, 0), n + BLOCK + MARGIN) for n in corner)
+        if (strips := _strips(grey[window], mask[window])) is not None:
+            found.append((window, np.nonzero(strips)))
     for window, places in found:
         mask[window][places] = False

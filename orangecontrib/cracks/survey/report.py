@@ -2,9 +2,11 @@
 
 import base64
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
+from typing import TypeVar
 
 import jinja2
 from PIL import Image
@@ -16,11 +18,11 @@ from .assessment import CANNOT_ASSESS, NONE_FOUND, Assessment
 from .grading import AUTOMATIC, NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from .inspection import Inspection, unchanged_content
 from .pictures import close_up, jpeg_within, overview
-from .standards import Band
 
 PICTURE_BYTES = 16_500_000  # in all; the page spells them a third longer
 MOST_BYTES_EACH, MOST_PICTURED = 330_000, 600
 CRACKS_LISTED = 8
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,16 @@ def _pictures(photo: Assessment, budget: float) -> list[str]:
     return [base64.b64encode(picture).decode() for picture in (whole, detail)]
 
 
-def _by_element(photos: list[Assessment]) -> dict[str, list[Assessment]]:
-    """Elements come in the order of their worst photographs."""
-    groups: dict[str, list[Assessment]] = {}
+def _grouped(photos: list[Assessment], key: Callable[[Assessment], K]) -> dict[K, list[Assessment]]:
+    """Groups come in the order of their worst photographs."""
+    groups: dict[K, list[Assessment]] = {}
     for photo in photos:
-        groups.setdefault(photo.photograph.element, []).append(photo)
+        groups.setdefault(key(photo), []).append(photo)
     return groups
+
+
+def _by_element(photos: list[Assessment]) -> dict[str, list[Assessment]]:
+    return _grouped(photos, lambda photo: photo.photograph.element)
 
 
 def write_report(
@@ -66,9 +72,7 @@ def write_report(
         if p.verdict == CANNOT_ASSESS
     ]
     unassessed += [(inspection.photographs[s.index].name, s.reason) for s in inspection.skipped]
-    bands: dict[Band, list[Assessment]] = {}
-    for photo in cracked:
-        bands.setdefault(photo.cracks[0].band, []).append(photo)
+    bands = _grouped(cracked, lambda photo: photo.cracks[0].band)
     template = jinja2.Template(
         files(__package__).joinpath("report.html").read_text("utf-8"),
         autoescape=True,

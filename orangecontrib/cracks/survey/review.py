@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from .cracks import Crack, Line
+from .cracks import Crack, Line, in_box
 from .outlines import NEAR, covered, points_along, rest_of
 from .scales import ScaleInput
 
@@ -52,7 +52,7 @@ class Review:
         """Which points lie in no excluded region."""
         outside = np.ones(len(points), bool)
         for box in self.excluded:
-            outside &= ((points < box[:2]) | (points > box[2:])).any(1)
+            outside &= ~in_box(points, box)
         return outside
 
     def _kept(self, found: Sequence[Crack]) -> list[Crack]:

@@ -1,5 +1,6 @@
 """How large a pixel is on the concrete, and how that is known."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -11,6 +12,14 @@ CLICK_ERROR = 2  # pixels
 SMALLEST, LARGEST = 0.0001, 1000  # millimetres a pixel, or metres away
 Kind = Literal["mm_per_pixel", "distance_m"]
 KINDS: tuple[Kind, ...] = ("mm_per_pixel", "distance_m")
+
+
+def number_in(text: str) -> float:
+    """Written with a decimal point or comma; NaN if it is no number."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -11,7 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import CrackError
 from ..files import PathLike
-from .scales import KINDS, LARGEST, SMALLEST, UNSCALED, ScaleInput
+from .scales import KINDS, LARGEST, SMALLEST, UNSCALED, ScaleInput, number_in
 
 Rows = list[tuple[int, list[str]]]  # each with the number of its line
 HEADINGS = {
@@ -147,13 +146,6 @@ def _refuse_split_numbers(path: Path, rows: Rows, column: int) -> None:
             )
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return math.nan
-
-
 def read_scales(path: PathLike, names: Collection[str], folder: str = "") -> dict[str, ScaleInput]:
     """From a CSV or xlsx file. `names`, and the keys, are paths below a folder of that name."""
     path, known = Path(path), _Names(names, folder)
@@ -182,8 +174,8 @@ def read_scales(path: PathLike, names: Collection[str], folder: str = "") -> dic
         for kind, text in given:
             if text.casefold() in NONE:
                 scale = replace(UNSCALED, source=path.name)
-            elif SMALLEST <= _number(text) <= LARGEST:
-                scale = ScaleInput(kind, _number(text), path.name)
+            elif SMALLEST <= (value := number_in(text)) <= LARGEST:
+                scale = ScaleInput(kind, value, path.name)
             else:
                 raise CrackError(
                     f"{where}: '{text}' is not a number from {SMALLEST:g} to {LARGEST:g}."

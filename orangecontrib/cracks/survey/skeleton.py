@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -11,8 +10,9 @@ from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
 from ..progress import Progress, Step
+from .blocks import BLOCK, blocks_in
 
-BLOCK, MARGIN, WIDE_MARGIN = 256, 32, 160
+MARGIN, WIDE_MARGIN = 32, 160
 LARGEST_HOLE = 100  # pixels; a loop around a stone is no branch
 GAP, GAP_COSINE, UNLIKE = 32, 0.7, 2.2
 SHORTEST_BRANCH = 24
@@ -24,10 +24,8 @@ def _filled(mask: np.ndarray) -> np.ndarray:
 
 
 def _centres(mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-    """Rows of (x, y, half the mask's width there). By blocks, so time follows the cracks."""
-    for y, x in product(*(range(0, n, BLOCK) for n in mask.shape)):
-        if not mask[y : y + BLOCK, x : x + BLOCK].any():
-            continue
+    """Rows of (x, y, half the mask's width there)."""
+    for y, x in blocks_in(mask):
         progress(Step(y / len(mask), "Following cracks"))
         for margin in (MARGIN, WIDE_MARGIN):
             top, left = max(y - margin, 0), max(x - margin, 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..errors import CrackError
+from .scales import number_in
 
 MM_IN = {"mm": 1.0, "in": 25.4}
 ROUNDING = 1e-9  # millimetres
@@ -89,10 +90,7 @@ USUAL_STANDARD = "en-1992"
 
 
 def own_standard(limits: Sequence[str | float], unit: str) -> Standard:
-    try:
-        values = sorted({float(str(limit).replace(",", ".")) * MM_IN[unit] for limit in limits})
-    except ValueError:
-        values = []
+    values = sorted({number_in(str(limit)) * MM_IN[unit] for limit in limits})
     if not values or not all(0 < value < float("inf") for value in values):
         raise CrackError("Limits are numbers above zero with spaces between them, as in: 0.2 0.5")
     return Standard("Own limits", tuple(values))

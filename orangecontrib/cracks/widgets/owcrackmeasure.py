@@ -88,7 +88,6 @@ class OWCrackMeasure(CrackWidget):
         super().__init__()
         self.data: Table | None = None
         self.model: CrackModel | None = None
-        self.inspection: Inspection | None = None
         self._exporting = False
         self.journal = Journal()
         self.editor = Editor(self.reviews, self._reviews_changed)
@@ -105,6 +104,10 @@ class OWCrackMeasure(CrackWidget):
         self._report_controls()
         gui.rubber(self.controlArea)
         self.refresh()
+
+    @property
+    def inspection(self) -> Inspection | None:
+        return self.editor.inspection
 
     def _scale_controls(self) -> None:
         self.scale_box = ScaleBox(self.controlArea, self.panel)
@@ -200,9 +203,8 @@ class OWCrackMeasure(CrackWidget):
 
     def reset(self) -> None:
         self.editor.remember_scales()
-        self.inspection = None
-        self._set_exporting(False)
         self.panel.set_inspection(None, fresh=True)
+        self._set_exporting(False)
         self.restore_bar.look()
         self._send(None, None, None)
 
@@ -235,16 +237,17 @@ class OWCrackMeasure(CrackWidget):
         self.run(job, self._finished)
 
     def _finished(self, result: Result) -> None:
-        fresh, (self.inspection, cracks, images) = self.inspection is None, result
-        self.panel.set_inspection(self.inspection, fresh)
-        self.show_skipped(self.inspection.skipped)
-        photos = self.inspection.assessed.values()
+        inspection, cracks, images = result
+        fresh = self.inspection is None
+        self.panel.set_inspection(inspection, fresh)
+        self.show_skipped(inspection.skipped)
+        photos = inspection.assessed.values()
         refused = sum(bool(p.no_scale) and not p.review.is_unscaled for p in photos)
         self._count(self.Warning.no_scale, refused)
         self._count(self.Warning.scale_changed, sum(p.status == SCALE_CHANGED for p in photos))
         if fresh:
             self.restore_bar.look()
-        self._send(cracks, images, tables.skipped_table(self.data, self.inspection.skipped))
+        self._send(cracks, images, tables.skipped_table(self.data, inspection.skipped))
 
     def _send(self, cracks: Table | None, images: Table | None, skipped: Table | None) -> None:
         self.export_button.setEnabled(images is not None)

@@ -11,7 +11,7 @@ from AnyQt.QtGui import QPainterPath
 from AnyQt.QtWidgets import QGraphicsPathItem
 
 from ...survey.assessment import Assessment
-from ...survey.cracks import Crack
+from ...survey.cracks import Crack, in_box
 from .photo_pane import PhotoPane
 from .picking import PickingBox
 
@@ -110,7 +110,7 @@ class CrackView(PhotoPane):
         if self.tool == EXCLUDE:
             self.excluded.emit(box)
         else:
-            inside = [graded.crack.within(box).any() for graded in self.photo.cracks]
+            inside = [in_box(graded.crack.points, box).any() for graded in self.photo.cracks]
             self.picked.emit(np.flatnonzero(inside).tolist(), False)
 
     def finish_trace(self) -> None:
