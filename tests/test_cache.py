@@ -1,5 +1,7 @@
+import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -100,3 +102,13 @@ def test_two_programs_share_it(cache_file):
     assert [program.wait() for program in programs] == [0, 0]
     with closing(Cache()) as cache:
         assert all(cache.get(f"{name}{n}")[0] == n for name in "ab" for n in range(300))
+
+
+def test_opening_it_while_another_program_does(cache_file):
+    cache_file.parent.mkdir(exist_ok=True)
+    other = sqlite3.connect(cache_file, isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.3, other.close).start()
+    with closing(Cache()) as cache:
+        cache.put("a", np.ones(3))
+        assert cache.get("a").tolist() == [1, 1, 1]

@@ -54,7 +54,9 @@ class Cache:
             )
         except (OSError, sqlite3.Error) as error:
             log.warning("The cache %s cannot be used: %s", self._path, error)
-        self._run("PRAGMA journal_mode = WAL")
+        else:
+            with suppress(sqlite3.Error):  # SQLite does not wait here for another program
+                self._db.execute("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
         # Times have a table of their own, so that a hit does not rewrite its array.
         self._run("CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, shape, crc, data)")
