@@ -16,7 +16,7 @@ from orangecontrib.cracks.progress import silent
 from orangecontrib.cracks.survey.findings import findings_in, mask_in
 from orangecontrib.cracks.survey.jobs import FindingsJob, grey_of
 from orangecontrib.cracks.survey.measuring import followed, measure
-from orangecontrib.cracks.survey.pairs import part_pairs
+from orangecontrib.cracks.survey.pairs import separate_pairs
 from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.skeleton import centre_lines
 
@@ -135,7 +135,7 @@ def test_rubble_does_not_part_a_wide_crack():
     for left in range(70, 520, 45):
         grey[296:304, left : left + 18] = 180
     parted = mask.copy()
-    part_pairs(grey, parted)
+    separate_pairs(grey, parted)
     assert (parted == mask).all()
     assert cracks_in(grey, mask)[0].mean_width == pytest.approx(24, rel=0.1)
 

@@ -74,7 +74,7 @@ class TestStoredWorkflow(CrackWidgetTest):
         self.addCleanup(workflow.close)
         assert workflow.run().errors() == {}
         gauged, overview = workflow["Crack Measure"].inspection.assessed.values()
-        assert [(g.width, g.unread) for g in gauged.cracks if g.gauge] == [(0.45, None)]
+        assert [(g.width, g.ungauged) for g in gauged.cracks if g.gauge] == [(0.45, None)]
         assert (gauged.status, gauged.review.note) == ("scale changed", "by the drain")
         assert (overview.status, overview.scale) == ("reviewed", None)
 

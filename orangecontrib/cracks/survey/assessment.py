@@ -63,9 +63,9 @@ class Assessment:
         if graded.gauge is None:
             return self._measured_text(graded.crack, unit)
         read = length_text(graded.gauge, unit, 3)
-        if graded.unread is None or graded.high == graded.gauge:
+        if graded.ungauged is None or graded.high == graded.gauge:
             return f"{read} (gauge)"
-        return f"{self._measured_text(graded.unread, unit)}; in part {read} (gauge)"
+        return f"{self._measured_text(graded.ungauged, unit)}; in part {read} (gauge)"
 
     def size_texts(self, graded: Graded, unit: str) -> tuple[str, str, str]:
         """A crack's greatest width, length and direction."""
@@ -136,7 +136,7 @@ def _status(review: Review, scale: Scale | None) -> str:
     if not review.reviewed:
         return AUTOMATIC
     now = scale.mm_per_pixel if scale else None
-    same = math.isclose(review.reviewed_at.get("mm_per_pixel", now) or 0, now or 0, rel_tol=1e-3)
+    same = math.isclose(review.reviewed_scale.get("mm_per_pixel", now) or 0, now or 0, rel_tol=1e-3)
     return REVIEWED if same else SCALE_CHANGED
 
 
@@ -169,9 +169,9 @@ def assess(
     if no_scale:
         remark += f"; no scale, as {no_scale}"
     if status == REVIEWED and not all(each.reviewed for each in graded):
-        status, remark = NEW_CRACKS, f"{remark}; not all were there at the review"
+        status, remark = NEW_CRACKS, f"{remark}; some of the cracks have not been reviewed"
     if status == SCALE_CHANGED:
-        then = review.reviewed_at["mm_per_pixel"]
+        then = review.reviewed_scale["mm_per_pixel"]
         was = f"{then:.3g} mm a pixel" if then else "none"
         remark += f"; the scale has changed since the review, when it was {was}"
     return Assessment(

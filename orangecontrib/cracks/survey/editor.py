@@ -84,10 +84,10 @@ class Editor:
         photos = self.inspection.assessed.values() if self.inspection else ()
         self._store(
             {
-                photo.hash: {**said, "reviewed_at": edits.at_present_scale(photo)}
+                photo.hash: {**said, "reviewed_scale": edits.at_present_scale(photo)}
                 for photo in photos
                 if (said := self.reviews.get(photo.hash, {})).get("reviewed")
-                and "reviewed_at" not in said
+                and "reviewed_scale" not in said
             }
         )
 

@@ -124,9 +124,9 @@ def at_present_scale(photo: Assessment) -> dict[str, float | None]:
 def marking(photo: Assessment, reviewed: bool) -> Review:
     """Marking a photograph as reviewed accepts the cracks now in it, at its present scale."""
     if not reviewed:
-        return replace(photo.review, reviewed=False, reviewed_at={})
+        return replace(photo.review, reviewed=False, reviewed_scale={})
     review = _confirming(photo.review, shown := _shown(photo), shown)
-    return replace(review, reviewed=True, reviewed_at=at_present_scale(photo))
+    return replace(review, reviewed=True, reviewed_scale=at_present_scale(photo))
 
 
 def scaling(photo: Assessment, scale: ScaleInput | None) -> Review:

@@ -48,17 +48,17 @@ def readings_on(cracks: Sequence[Crack], readings: Sequence[Reading]) -> list[li
     return taken
 
 
-def unread_part(crack: Crack, readings: Sequence[Reading]) -> Crack | None:
+def ungauged_part(crack: Crack, readings: Sequence[Reading]) -> Crack | None:
     """What the readings do not speak for, such as another crack that has since been joined on."""
     if not readings:
         return crack
     widths = crack.stations["width"]
-    unread, wider = np.ones((2, len(widths)), bool)
+    ungauged, wider = np.ones((2, len(widths)), bool)
     for reading in readings:
         there = widths[np.linalg.norm(crack.points - reading[:2], axis=1).argmin()]
         over, far = (widths > max(there + by, there * times) for by, times in (WIDER, FAR_WIDER))
         off = ~covered([crack], reading.lines)[0] if reading.lines else over
-        unread &= off | (far & reading.guessed)
+        ungauged &= off | (far & reading.guessed)
         wider &= over
-    rest = crack.only(unread)
-    return rest if (unread & wider).any() or rest.length >= SHORTEST_REST else None
+    rest = crack.only(ungauged)
+    return rest if (ungauged & wider).any() or rest.length >= SHORTEST_REST else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .cracks import Crack
-from .gauges import Reading, unread_part
+from .gauges import Reading, ungauged_part
 from .scales import Scale
 from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard
 
@@ -22,7 +22,7 @@ class Graded:
     band: Band
     status: str
     gauge: float | None  # the greatest reading
-    unread: Crack | None  # the part that no reading speaks for
+    ungauged: Crack | None  # the part that no reading speaks for
     width: float | None
     low: float | None
     high: float | None
@@ -45,15 +45,15 @@ def grade(
     status: str,
 ) -> Graded:
     gauge = max((reading.millimetres for reading in readings), default=None)
-    unread = unread_part(crack, readings)
+    ungauged = ungauged_part(crack, readings)
     if gauge is None and scale is None:
         band = Band(NO_SCALE, NO_SCALE_COLOUR, 0.25)
-        return Graded(crack, band, status, None, unread, None, None, None)
-    sizes = [0.0, 0.0, math.inf if unread else 0.0]
-    if unread and scale:
-        sizes = [unread.max_width * scale.mm_per_pixel, *scale.span(*unread.width_range)]
+        return Graded(crack, band, status, None, ungauged, None, None, None)
+    sizes = [0.0, 0.0, math.inf if ungauged else 0.0]
+    if ungauged and scale:
+        sizes = [ungauged.max_width * scale.mm_per_pixel, *scale.span(*ungauged.width_range)]
     width, low, high = (max(size, gauge or 0) for size in sizes)
     band = standard.band(low, high, gauge is None and crack.max_width < THIN, unit)
     if high == math.inf:
-        return Graded(crack, band, status, gauge, unread, None, gauge, None)
-    return Graded(crack, band, status, gauge, unread, width, low, high)
+        return Graded(crack, band, status, gauge, ungauged, None, gauge, None)
+    return Graded(crack, band, status, gauge, ungauged, width, low, high)

@@ -16,7 +16,7 @@ from .cracks import Crack
 from .findings import SHORTEST, Findings, keep_nearest, packed, surface_points
 from .joints import without_joints
 from .measuring import followed, measure
-from .pairs import part_pairs
+from .pairs import separate_pairs
 from .quality import Quality
 from .warmth import Warmth
 
@@ -66,7 +66,7 @@ class FindingsJob:
 
         self._finder = self._finder or MaskFinder(part(progress, 0, 0))
         mask = self._finder(image, warmth.warm, part(progress, 0, 0.5))
-        part_pairs(grey, mask)
+        separate_pairs(grey, mask)
         thinned = centre_lines(mask, part(progress, 0.5, 0.7))
         candidates = list(filter(None, (without_joints(lines, warmth) for lines in thinned)))
         candidates.sort(key=lambda lines: -sum(map(len, lines)))

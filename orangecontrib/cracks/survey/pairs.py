@@ -32,7 +32,7 @@ def _strips(grey: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
     return ndimage.maximum_filter(np.r_[False, kept][labels], 3) & ~dark
 
 
-def part_pairs(grey: np.ndarray, mask: np.ndarray) -> None:
+def separate_pairs(grey: np.ndarray, mask: np.ndarray) -> None:
     """Clears the concrete between such cracks from `mask`."""
     found = []
     for corner in blocks_in(mask):

@@ -28,7 +28,7 @@ class Review:
     scale: dict[str, Any] = field(default_factory=dict)  # a ScaleInput's fields
     note: str = ""
     reviewed: bool = False
-    reviewed_at: dict[str, float | None] = field(default_factory=dict)  # "mm_per_pixel" then
+    reviewed_scale: dict[str, float | None] = field(default_factory=dict)  # "mm_per_pixel" then
 
     def literal(self) -> dict[str, Any]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name))}

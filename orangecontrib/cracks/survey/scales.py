@@ -46,13 +46,13 @@ class ScaleInput:
     def doubt(self, capture: "Capture") -> str | None:
         """Why this gives the photograph no scale, if it gives none."""
         if self.value == 0:
-            return "it is set to have none"
+            return "it is marked 'no scale'"
         if not SMALLEST <= self.value <= LARGEST:
-            return f"{self.value:g} is not from {SMALLEST:g} to {LARGEST:g}"
+            return f"{self.value:g} is outside the range {SMALLEST:g} to {LARGEST:g}"
         if self.kind == "mm_per_pixel":
             return None
         if self.value * 1000 <= (capture.focal_mm or 0):
-            return "the distance is shorter than its lens"
+            return "the distance is shorter than the focal length"
         return None if capture.focal_px else capture.doubt
 
     def scale(self, capture: "Capture") -> Scale | None:

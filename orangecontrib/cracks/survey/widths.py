@@ -41,7 +41,7 @@ def _trust_in_edges(dips: Dips) -> np.ndarray:
 def widths_along(dips: Dips) -> np.ndarray:
     """Three rows, in pixels: each profile's likeliest width, and the two ends of its range."""
     # Blur widens a thin crack and pales it, but the light that it takes stays the same.
-    # Blur gives a dip no more area than its depth times its breadth; the rest is stain.
+    # Any area beyond the dip's depth times its breadth is stain.
     by_area = np.minimum(dips.area, dips.peak * dips.apparent) / np.maximum(DEPTH, dips.peak)
     by_edges = _unblurred(dips.apparent, np.clip(BLUR_A_SLOPE * dips.slope, 0, MOST_BLUR))
     width = by_area + _trust_in_edges(dips) * np.maximum(by_edges - by_area, 0)
