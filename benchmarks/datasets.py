@@ -9,6 +9,7 @@ import numpy as np
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.imaging.folders import find_images, source_photographs
+from orangecontrib.cracks.imaging.reading import read_image
 
 SURFACES = ("deck", "wall", "pavement")
 
@@ -41,3 +42,40 @@ class Images:
 def timed(job):
     start = time.perf_counter()
     return job(), time.perf_counter() - start
+
+
+# Each half has graffiti, writing and a tell-tale, and no two halves show one place.
+CHOOSING_BRIDGES = {351, 390, 422, 473, 586, 626, 639, 646, 663}
+OUTLINED = {
+    **{name: f"training/{name}" for name in ("walls", "masonry", "drone")},
+    **{name: f"checking/{name}" for name in ("bridges", "dam", "asphalt")},
+}
+UNCRACKED = ("graffiti", "scenes", "textures", "pipes")
+
+
+def use_of(name, stem):
+    """What an image of another camera is set aside for: training, choosing or reporting."""
+    if name == "bridges":
+        return "choosing" if int(stem[-3:]) in CHOOSING_BRIDGES else "reporting"
+    photograph = {
+        "masonry": stem.rpartition("_")[0],
+        "drone": stem[:8],
+        "asphalt": stem[:8],
+        "graffiti": stem[:17],  # those of one minute show one wall
+    }.get(name, stem)
+    tenth = hashlib.sha256(photograph.encode()).digest()[0] % 10
+    if name in ("dam", "asphalt"):
+        return "choosing" if tenth < 5 else "reporting"
+    if tenth == 0:
+        return "choosing"
+    # Walls holds turned copies under other names, so no figure may rest on it.
+    return "reporting" if tenth < 3 and name in ("masonry", "drone", "graffiti") else "training"
+
+
+def other_cameras(data, name, use):
+    folder = f"{OUTLINED[name]}/images" if name in OUTLINED else f"training/no-cracks/{name}"
+    return [p for p in sorted((data / folder).rglob("*.jpg")) if use_of(name, p.stem) == use]
+
+
+def outline_of(path):
+    return read_image(path.parent.parent / "masks" / f"{path.stem}.png")[..., 0] > 127

@@ -14,6 +14,30 @@ def window(plane, box, side):
     return np.asarray(Image.fromarray(plane).resize((side, side), method, tuple(box)))
 
 
+def aim(rng, shape, point, span):
+    """The centre, span and angle of a square within `shape` that holds `point` (x, y)."""
+    span, angle = min(span, *shape[:2]), rng.uniform(-np.pi / 4, np.pi / 4)
+    room = span * (abs(np.cos(angle)) + abs(np.sin(angle)))
+    if room > min(shape[:2]) or rng.random() < 0.4:
+        room, angle = span, 0
+    centre = point + rng.uniform(-0.35, 0.35, 2) * span
+    return np.clip(centre, room / 2, np.array(shape[1::-1]) - room / 2), span, angle
+
+
+def view(picture, centre, span, angle, side):
+    """A square from `aim`, resampled to `side` pixels."""
+    if not angle:
+        corner = np.floor(np.maximum(centre - span / 2, 0))
+        return window(picture, np.r_[corner, corner + span], side)
+    size = max(round(span), side)  # a turn does not filter, so shrink afterwards
+    cos, sin = np.cos(angle) * span / size, np.sin(angle) * span / size
+    x, y = centre - size / 2 * np.array([cos - sin, sin + cos])
+    turned = Image.fromarray(picture).transform(
+        (size, size), Image.Transform.AFFINE, (cos, -sin, x, sin, cos, y), Image.Resampling.BICUBIC
+    )
+    return window(np.asarray(turned), (0, 0, size, size), side)
+
+
 def photographed(image, rng, harsh):
     """`harsh` allows what would erase a hairline: blur, noise and strong compression."""
     pixels = image.astype(np.float32)

@@ -10,50 +10,74 @@ from orangecontrib.cracks.imaging.drawn_cracks import draw_crack
 from orangecontrib.cracks.imaging.strokes import blur, log_uniform
 from orangecontrib.cracks.imaging.tiles import turned
 
-from . import marks, surroundings
-from .camera import photographed, window
-from .fractures import draw_fracture
+from . import fractures, marks, site_marks, surroundings
+from .camera import aim, photographed, view, window
 
 TILE, CELL = 256, 16
-SOUND, CRACKED, DRAWN = 0, 1, 2
+SOUND, CRACKED, OUTLINED = 0, 1, 2  # the first two are SDNET2018's tiles, which have only a label
 FREE = -1.0  # a target that the loss passes over
-SIDES = (128, 128, 128, 256)  # small crops teach more for their cost; whole tiles are the job
-PIXELS_A_BATCH = 10 * TILE**2
-BANK = 250
+SIDES = (128, 160, 128, 192, 256)  # small crops teach more for their cost; large ones show seams
+PIXELS_A_BATCH = 9 * TILE**2
+BANK = 100
+OUTLINED_SHARES = {"walls": 0.62, "masonry": 0.17, "drone": 0.21}
+UNCRACKED_SHARES = {"graffiti": 0.55, "scenes": 0.15, "textures": 0.2, "pipes": 0.1}
+CRACK_SHARES = {
+    draw_crack: 0.3,
+    fractures.draw_fracture: 0.42,
+    fractures.draw_crazing: 0.08,
+    fractures.draw_straight: 0.06,
+    fractures.draw_gaping: 0.09,
+    fractures.draw_pale: 0.05,
+}
 
 
 @dataclass(frozen=True)
 class Guide:
-    """What is believed of the real tiles, which have labels but no masks."""
+    """What a network believes of the real images that have no masks."""
 
-    belief: np.ndarray  # that a tile is cracked, by a network that never saw its label
-    maps: np.ndarray  # logits, a cell for every 16 pixels
+    belief: np.ndarray  # that a tile is cracked
+    maps: np.ndarray  # of tiles: logits, a cell for every 16 pixels
     masks: dict  # by tile: probabilities from 0 to 255, once the network can give them
+    alarms: dict  # by set of uncracked images: a map of logits for each
 
 
 class Example(NamedTuple):
     image: np.ndarray
     kind: int
     label: float
-    cells: np.ndarray
-    mask: np.ndarray
+    cells: np.ndarray  # of a cracked tile: 1, 0 or FREE
+    mask: np.ndarray  # likewise
+    centre: np.ndarray  # a crack passes within a few pixels of these
 
 
 def _free(side):
     return np.full((side, side), FREE, np.float32)
 
 
+def _pick(rng, shares):
+    return list(shares)[rng.choice(len(shares), p=list(shares.values()))]
+
+
+def _one_of(rng, things):
+    return things[rng.integers(len(things))]
+
+
+def _masked(image, mask, centre):
+    return Example(image, OUTLINED, FREE, _free(len(image) // CELL), mask.astype("f4"), centre)
+
+
 class Examples:
-    def __init__(self, tiles, seed):
+    def __init__(self, tiles, outlined, uncracked, seed):
         self.images = np.stack([tiles[i] for i in range(len(tiles))])
         self.cracked, self.seed = tiles.cracked, seed
+        self.outlined, self.uncracked = outlined, uncracked
         rng = np.random.default_rng(seed)
         scenes = surroundings.SCENES
         self.scenes = [scenes[i % len(scenes)](rng) for i in range(BANK)]
         self.asphalt = [surroundings.asphalt(rng) for _ in range(BANK)]
 
     def follow(self, guide):
-        """Pass over labels that the teacher flatly contradicts."""
+        """Pass over labels that the guide flatly contradicts."""
         self.guide, belief = guide, guide.belief
         self.sound = np.flatnonzero(~self.cracked & (belief < 0.93))
         self.clean = np.flatnonzero(~self.cracked & (belief < 0.3))
@@ -70,7 +94,7 @@ class Examples:
         corner = np.floor(np.clip(centre - span / 2, 0, TILE - span))
         return np.r_[corner, corner + span]
 
-    def real(self, rng, side, cracked):
+    def tile(self, rng, side, cracked):
         whole = side == TILE
         tile = rng.choice((self.cracks if whole else self.located) if cracked else self.sound)
         belief, luck = self.guide.belief[tile], rng.random()
@@ -78,22 +102,63 @@ class Examples:
         zoom = 1
         if luck < 0.2 and plain:
             zoom = log_uniform(rng, 1.3, 3.5)
-        elif luck < 0.5 and not whole:
+        elif luck < 0.45 and not whole:
             zoom = log_uniform(rng, 0.5 if plain else 0.8, 1.3)
         box = self._box(rng, tile, side, zoom, aimed=cracked or rng.random() < 0.6)
         image, cells, mask = window(self.images[tile], box, side), _free(side // CELL), _free(side)
         if cracked:
             heat = window(expit(self.guide.maps[tile]), box / CELL, side // CELL)
             cells = np.where(heat > 0.8, 1, np.where(heat < 0.04, 0, FREE)).astype(np.float32)
+            mask = np.where(cells == 0, 0, FREE).repeat(CELL, 0).repeat(CELL, 1).astype("f4")
             if tile in self.guide.masks:
                 sure = window(self.guide.masks[tile], box, side)
-                if (sure > 210).sum() > 20:
-                    mask = np.where(sure > 210, 1, np.where(sure < 30, 0, FREE)).astype(np.float32)
+                mask[sure > 150] = 1
+                if (sure > 150).sum() > 40:
+                    mask[sure < 8] = 0
         else:
             mask[:] = 0
         image = photographed(image, rng, harsh=plain and rng.random() < 0.25)
         label = 0.8 * cracked + 0.2 * (belief if whole or cracked else belief / 2)
-        return Example(image, CRACKED if cracked else SOUND, label, cells, mask)
+        kind, centre = CRACKED if cracked else SOUND, np.zeros((side, side), bool)
+        return Example(image, kind, label, cells, mask, centre)
+
+    def outline(self, rng, side):
+        name = _pick(rng, OUTLINED_SHARES)
+        image, planes, points = _one_of(rng, self.outlined[name])
+        point = rng.uniform(0, len(image), 2)
+        if len(points) and rng.random() < (0.85 if name == "walls" else 0.6):
+            point = _one_of(rng, points)
+        zoom = log_uniform(rng, 0.8 if name == "drone" else 0.45, 3)
+        square = aim(rng, image.shape, point, side / zoom)
+        image, planes = (view(picture, *square, side) for picture in (image, planes))
+        sure, perhaps, centre = (planes > (110, 30, 60)).transpose(2, 0, 1)
+        mask, luck = np.where(sure, 1, np.where(perhaps, FREE, 0)), rng.random()
+        if luck < 0.25 and name == "walls":  # the same crack, in a rougher surface
+            grain = self._surface(rng, side) + np.float32(8)
+            grain = (grain / grain.mean((0, 1))) ** rng.uniform(0.4, 1)
+            image = np.minimum(image * grain * 0.85, 255).astype(np.uint8)
+        elif luck > 0.8:
+            image, hidden = _one_of(rng, site_marks.MARKS)(image, rng)
+            mask, centre = np.where(hidden & (mask != 0), FREE, mask), centre & ~hidden
+        harsh = rng.random() < (0.6 if zoom > 1.3 else 0.3 * (name != "drone"))
+        return _masked(photographed(image, rng, harsh), mask, centre)
+
+    def _elsewhere(self, rng, side, name, aimed=False):
+        """A piece of an uncracked image; if `aimed`, where the guide took something for a crack."""
+        maps = self.guide.alarms[name]
+        number, zoom = rng.integers(len(maps)), log_uniform(rng, 0.5, 3.5)
+        image = self.uncracked[name][number]
+        point = rng.uniform(0, 1, 2) * image.shape[1::-1]
+        if aimed:  # with a ceiling, since what it is surest of may be a real crack
+            odds = softmax(np.minimum(maps[number], -0.5).ravel().astype(float) * 1.5)
+            cell = divmod(rng.choice(odds.size, p=odds), maps[number].shape[1])
+            point, zoom = (np.array(cell[::-1]) + 0.5) * CELL, log_uniform(rng, 0.7, 2.2)
+        return view(image, *aim(rng, image.shape, point, side / zoom), side)
+
+    def negative(self, rng, side):
+        image = self._elsewhere(rng, side, _pick(rng, UNCRACKED_SHARES), rng.random() < 0.6)
+        nothing = np.zeros((side, side), bool)
+        return _masked(photographed(image, rng, rng.random() < 0.4), nothing, nothing)
 
     def _piece(self, rng, image, side):
         zoom = 1 if rng.random() < 0.4 else log_uniform(rng, 0.5, 2.5)
@@ -102,48 +167,46 @@ class Examples:
         return turned(window(image, np.r_[corner, corner + span], side), rng.integers(8))
 
     def _surface(self, rng, side):
-        if rng.random() < 0.22:
+        luck = rng.random()
+        if luck < 0.15:
             return self._piece(rng, self.asphalt[rng.integers(BANK)], side)
-        if rng.random() < 0.15:  # from four times as far away
+        if luck < 0.3:
+            image = self._elsewhere(rng, side, "textures")
+            return np.minimum(image * (rng.uniform(90, 150) / image.mean()), 255).astype(np.uint8)
+        if luck < 0.42:  # from farther away
             far = self.images[rng.choice(self.clean)]
             far = np.pad(far, ((0, TILE), (0, TILE), (0, 0)), "symmetric")
             return window(far, (0, 0, 2 * TILE, 2 * TILE), side)
         return self._piece(rng, self.images[rng.choice(self.clean)], side)
 
     def drawn(self, rng, side):
-        image, luck = self._surface(rng, side), rng.random()
-        lines, crack = np.zeros((2, side, side), bool)
-        for _ in range(rng.choice([0, 1]) if luck < 0.72 else rng.choice([1, 1, 2])):
-            image, line = marks.MARKS[rng.integers(len(marks.MARKS))](image, rng)
-            lines |= line
-        hairline = luck < 0.24
-        if luck < 0.72:
-            image, crack = (draw_crack if hairline else draw_fracture)(image, rng)
-        if rng.random() < (0.1 if luck < 0.72 else 0.45):
-            scene = self._piece(rng, self.scenes[rng.integers(BANK)], side)
-            if luck > 0.72 and rng.random() < 0.35:
-                image = scene
-            else:
-                beyond = scene if rng.random() < 0.55 else self._surface(rng, side)
-                image, hidden = marks.edge(image, beyond, rng)
-                crack = crack & ~hidden
-        mask = (crack | (blur(crack.astype(np.float32), 0.8) > 0.4)).astype(np.float32)
-        cells = mask.reshape(side // CELL, CELL, -1, CELL).mean((1, 3))
-        # The mask follows any dark line; whether that is a crack is for the heat to say.
-        mask[lines & (mask == 0)] = FREE
-        image = photographed(image, rng, harsh=not hairline and rng.random() < 0.7)
-        return Example(image, DRAWN, FREE, cells, mask)
+        image, crack = self._surface(rng, side), np.zeros((side, side), bool)
+        draw = _pick(rng, CRACK_SHARES) if rng.random() < 0.55 else None
+        for _ in range(rng.choice([0, 1]) if draw else rng.choice([1, 1, 2])):
+            image, _ = _one_of(rng, marks.MARKS if rng.random() < 0.3 else site_marks.MARKS)(
+                image, rng
+            )
+        if draw:
+            image, crack = draw(image, rng)
+        if rng.random() < (0.1 if draw else 0.25):
+            beyond = self._surface(rng, side)
+            if rng.random() < 0.5:
+                beyond = self._piece(rng, self.scenes[rng.integers(BANK)], side)
+            image, hidden = marks.edge(image, beyond, rng)
+            crack = crack & ~hidden
+        mask = crack | (blur(crack.astype(np.float32), 0.8) > 0.4)
+        harsh = draw is not draw_crack and rng.random() < 0.6
+        return _masked(photographed(image, rng, harsh), mask, crack)
 
     def __getitem__(self, step):
         rng = np.random.default_rng([self.seed, step])
         side = SIDES[step % len(SIDES)]
         count = PIXELS_A_BATCH // side**2
-        real = round(count * (0.4 if side == TILE else 0.275))  # of each class
-        examples = [self.real(rng, side, bool(n % 2)) for n in range(2 * real)]
-        examples += [self.drawn(rng, side) for _ in range(count - 2 * real)]
+        tiles = 2 * round(count * (0.3 if side == TILE else 0.16))
+        examples = [self.tile(rng, side, bool(n % 2)) for n in range(tiles)]
+        kinds = {self.outline: 0.44, self.negative: 0.18, self.drawn: 0.38}
+        examples += [_pick(rng, kinds)(rng, side) for _ in range(count - tiles)]
         ways = rng.integers(8, size=count)
-        images, kinds, labels, cells, masks = zip(*examples, strict=True)
-        images, cells, masks = (
-            np.stack(list(map(turned, planes, ways))) for planes in (images, cells, masks)
-        )
-        return Example(images, np.array(kinds), np.array(labels, np.float32), cells, masks)
+        images, kinds, labels, *targets = zip(*examples, strict=True)
+        images, *targets = (np.stack(list(map(turned, t, ways))) for t in (images, *targets))
+        return Example(images, np.array(kinds), np.array(labels, np.float32), *targets)

@@ -1,48 +1,33 @@
 """The training loop. Stopped at any moment, it carries on from its last checkpoint."""
 
-import math
 import time
 from collections import Counter
 
+import numpy as np
 import torch
-from scipy.special import expit
 from sklearn.metrics import roc_auc_score
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
+from benchmarks.datasets import UNCRACKED, other_cameras
 from orangecontrib.cracks.files import replacing
+from orangecontrib.cracks.imaging.reading import read_image
 
-from .examples import Examples, Guide
-from .network import Network, losses
-from .teacher import teacher_maps, tile_logits
-from .tiles import SURFACES, Tiles
+from .examples import Examples
+from .guides import guide_of, outlined_sets, outputs
+from .losses import losses, tile_logits
+from .network import Network
+from .tiles import PHOTOGRAPHS, SURFACES, Tiles
 
-STEPS, CHECKPOINT = 9000, 250
-RATES = {"resnet": 7e-4, "head": 1.5e-3, "decoder": 3e-3}
-NEW_GUIDES = (0.3, 0.65)  # the shares of the run after which the network guides itself
-
-
-@torch.no_grad()
-def _outputs(network, images):
-    network.eval()
-    for image in images:
-        cells, pixels = network(image[None])
-        yield cells[0, 0], pixels[0]
-    network.train()
-
-
-def _own_guide(network, examples, teacher):
-    """The teacher's maps, sharpened by the pupil, which also gives masks of the real cracks."""
-    maps, masks = teacher.maps.copy(), {}
-    for tile, (cells, pixels) in enumerate(_outputs(network, examples.images)):
-        maps[tile] = 0.3 * maps[tile] + 0.7 * cells.numpy()
-        if examples.cracked[tile]:
-            masks[tile] = (pixels.sigmoid() * 255).byte().numpy()
-    return Guide(teacher.belief, maps, masks)
+STEPS, CHECKPOINT = 15000, 250
+RATES = {"resnet": 2.5e-4, "head": 6e-4, "decoder": 3e-3}
+WARMING, COOLING = 200, 0.55  # steps; a share of the run
+NEW_GUIDES = (3000, 8000)  # the steps after which the network guides itself
 
 
 def _aucs(network, tiles):
-    maps = [cells for cells, _ in _outputs(network, map(tiles.__getitem__, range(len(tiles))))]
-    scores = tile_logits(torch.stack(maps)).numpy()
+    maps = np.stack([outputs(network, tiles[number])[0] for number in range(len(tiles))])
+    scores = tile_logits(torch.tensor(maps)).numpy()
     rows = (tiles.surfaces == surface for surface in SURFACES)
     return [round(roc_auc_score(tiles.cracked[r], scores[r]), 4) for r in rows]
 
@@ -50,35 +35,46 @@ def _aucs(network, tiles):
 def _kept(path, make):
     if not path.exists():
         with replacing(path) as scratch:
-            torch.save(make(), scratch)
+            torch.save(make(), scratch, pickle_protocol=5)
     return torch.load(path, weights_only=False)  # written by this script
 
 
+def _uncracked(data, name):
+    paths = other_cameras(data, name, "training")
+    return [read_image(path) for path in paths if path.stem not in PHOTOGRAPHS["cracked"]]
+
+
+def _values(network):
+    return [value for value in network.state_dict().values() if value.is_floating_point()]
+
+
 def fit(data, work, seed, steps=STEPS):
-    tiles, choosing = Tiles(data, "training"), Tiles(data, "choosing")
-    maps = _kept(work / "teacher.pt", lambda: teacher_maps(tiles, seed))
-    teacher = Guide(expit(tile_logits(torch.tensor(maps)).numpy()), maps, {})
-    examples = Examples(tiles, seed)
+    """A running average of the network's weights, which is steadier than the last ones."""
     torch.manual_seed(seed)
-    network = Network().train()
+    network, average = Network().train(), Network()
+    uncracked = {name: _uncracked(data, name) for name in UNCRACKED}
+    outlined = _kept(work / "outlined.pt", lambda: outlined_sets(network, data))
+    examples = Examples(Tiles(data, "training"), outlined, uncracked, seed)
+    first = _kept(work / "guide-0.pt", lambda: guide_of(network, examples))
     groups = [{"params": getattr(network, name).parameters()} for name in RATES]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
-    checkpoint, step = work / "checkpoint.pt", 0
+    kept, checkpoint, step = (network, average, optimiser), work / "checkpoint.pt", 0
     if checkpoint.exists():
-        step, weights, moments = torch.load(checkpoint)
-        network.load_state_dict(weights)
-        optimiser.load_state_dict(moments)
-    turns = [round(share * steps / CHECKPOINT) * CHECKPOINT for share in NEW_GUIDES]
-    for start, end in zip([0, *turns], [*turns, steps], strict=True):
+        step, *states = torch.load(checkpoint)
+        for part, state in zip(kept, states, strict=True):
+            part.load_state_dict(state)
+    blend = get_ema_multi_avg_fn(0.997)
+    for start, end in zip([0, *NEW_GUIDES], [*NEW_GUIDES, steps], strict=True):
         if step >= end:
             continue
-        guide = work / f"guide-{start}.pt"
         examples.follow(
-            _kept(guide, lambda: _own_guide(network, examples, teacher)) if start else teacher
+            _kept(work / f"guide-{start}.pt", lambda: guide_of(average, examples, first))
         )
         sums, began = Counter(), time.monotonic()
-        for batch in DataLoader(examples, None, sampler=range(step, end), num_workers=1):
-            share = min((step + 1) / 150, 1) * (1 + math.cos(math.pi * step / steps)) / 2
+        for batch in DataLoader(
+            examples, None, sampler=range(step, end), num_workers=1, prefetch_factor=16
+        ):
+            share = min((step + 1) / WARMING, 1, (1 - step / steps) / COOLING)
             for group, rate in zip(optimiser.param_groups, RATES.values(), strict=True):
                 group["lr"] = rate * share
             parts = losses(*network(batch.image), batch)
@@ -86,13 +82,14 @@ def fit(data, work, seed, steps=STEPS):
             sum(parts.values()).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
             optimiser.step()
+            blend(_values(average), _values(network), step)
             sums.update({name: loss.item() / CHECKPOINT for name, loss in parts.items()})
             step += 1
             if step % CHECKPOINT == 0:
                 with replacing(checkpoint) as scratch:
-                    torch.save((step, network.state_dict(), optimiser.state_dict()), scratch)
+                    torch.save((step, *(part.state_dict() for part in kept)), scratch)
                 means = ", ".join(f"{name} {loss:.3f}" for name, loss in sums.items())
                 print(f"Step {step}, {time.monotonic() - began:.0f} s: {means}", flush=True)
                 sums.clear()
-        print("AUC on the choosing photographs:", _aucs(network, choosing), flush=True)
-    return network.eval()
+        print("AUC on the choosing tiles:", _aucs(average, Tiles(data, "choosing")), flush=True)
+    return average.eval()

@@ -1,6 +1,7 @@
 """Open and branching cracks, more varied than those that FCDD Trainer has time to draw."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from orangecontrib.cracks.imaging.drawn_cracks import STEP, crack_path
 from orangecontrib.cracks.imaging.strokes import blur, clouds, log_uniform, shade, stroke, wobble
@@ -82,3 +83,53 @@ def draw_fracture(image, rng):
     inside = image * grain + image.mean((0, 1)) * (1 - grain)
     tint = 1 + rng.normal(0.04, 0.12) * np.array([1, 0, -1])
     return laid_over(image, np.minimum(inside * light[..., None] * tint, 255), dark), mask
+
+
+def draw_crazing(image, rng):
+    """A net of fine cracks, with cells 14 to 130 pixels wide."""
+    side, cell = len(image), log_uniform(rng, 14, 130)
+    seeds = rng.uniform(-cell, side + cell, (int((side / cell + 2) ** 2), 2))
+    places = np.indices((side, side), np.float32)
+    if rng.random() < 0.7:
+        for period in (6, 25):
+            amount = rng.uniform(0, 0.1) * period
+            places += amount * np.stack([clouds(rng, (side, side), period) for _ in "yx"])
+    distances, nearest = KDTree(seeds).query(places.reshape(2, -1).T, 2)
+    apart = np.linalg.norm(np.diff(seeds[nearest], axis=1)[:, 0], axis=1)
+    off = (np.diff(distances**2)[:, 0] / (2 * apart)).reshape(side, side)
+    width = log_uniform(rng, 1, min(5, cell / 8))
+    widths = width * np.exp(clouds(rng, (side, side), 30) * rng.uniform(0, 0.3))
+    cover = np.clip(widths / 2 + 0.5 - off, 0, 1).astype(np.float32)
+    return shade(image, -blur(cover, rng.uniform(0.4, 0.9)) * rng.uniform(0.35, 0.85)), cover > 0.3
+
+
+def _wavering(rng, side, width, sway):
+    """The cover of a band of one width that strays `sway` pixels from a straight course."""
+    length = 3 * side if rng.random() < 0.6 else rng.uniform(0.5, 1) * side + 3 * width
+    along = np.arange(-length / 2, length / 2, STEP)
+    period = rng.uniform(12, 40) + width * rng.uniform(0.3, 1.5)
+    across = sum(wobble(rng, len(along), period / n / STEP) * sway / n for n in (1, 3))
+    path = (along + 1j * across) * np.exp(1j * rng.uniform(0, np.pi))
+    path = path.view(float).reshape(-1, 2) + rng.uniform(0.2, 0.8, 2) * side
+    widths = width * np.exp(wobble(rng, len(path), 25 + width) * rng.uniform(0, 0.12))
+    return stroke((side, side), path, widths)
+
+
+def draw_straight(image, rng):
+    """Only its wavering tells it from a joint."""
+    cover = _wavering(rng, len(image), log_uniform(rng, 1.5, 8), rng.uniform(0.8, 2.5))
+    return shade(image, -blur(cover, 0.6) * rng.uniform(0.5, 0.9)), cover > 0.25
+
+
+def draw_gaping(image, rng):
+    """A gap too deep for any light, as it looks from afar: with sharp, plain edges."""
+    width = log_uniform(rng, 8, 64)
+    cover = _wavering(rng, len(image), width, (3 + width * 0.2) * rng.uniform(0.8, 2))
+    return shade(image, -cover * rng.uniform(0.65, 0.95)), cover > 0.25
+
+
+def draw_pale(image, rng):
+    """A crack filled with lime or dust."""
+    cover = _cover(rng, len(image), log_uniform(rng, 2.5, 10), clean=rng.random() < 0.4)
+    dull = shade(image, np.full(cover.shape, min(150 / (image.mean() + 1) - 1, 0)))
+    return laid_over(dull, rng.uniform(205, 250), blur(cover, 0.7) * 0.9), cover > 0.25

@@ -9,12 +9,17 @@ from .model_file import from_bytes
 
 BUILTIN = "builtin"
 BACKBONE_TITLES = {BUILTIN: "Built-in", **{name: row.title for name, row in BACKBONES.items()}}
+EDITION = 2  # earlier ones ship too, for the workflows that rest on them
 
 
 @functools.cache
-def builtin_detector() -> Detector:
+def _edition(number: int) -> Detector:
+    return from_bytes(files(__package__).joinpath(f"builtin-{number}.fcdd").read_bytes())
+
+
+def builtin_detector(edition: int = EDITION) -> Detector:
     """Its weights are inside it, so whatever is saved from it keeps them for good."""
-    return from_bytes(files(__package__).joinpath("builtin.fcdd").read_bytes())
+    return _edition(edition)
 
 
 def backbone_named(name: str) -> Backbone:

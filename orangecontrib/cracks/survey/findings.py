@@ -3,7 +3,7 @@
 import io
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -25,6 +25,7 @@ class Findings:
     quality: Quality
     capture: Capture
     surface: np.ndarray | None = None  # from `surface_points`, if a part holds no data
+    possible: list[Crack] = field(default_factory=list)  # doubtful lines, which the mask leaves out
 
 
 def surface_points(missing: np.ndarray | None) -> np.ndarray | None:
@@ -37,9 +38,11 @@ def surface_points(missing: np.ndarray | None) -> np.ndarray | None:
 
 
 def packed(findings: Findings, mask: np.ndarray) -> np.ndarray:
+    every = [*findings.cracks, *findings.possible]
     facts = {
         **vars(findings),
-        "cracks": [(len(crack.stations), crack.score) for crack in findings.cracks],
+        "cracks": [(len(crack.stations), crack.score) for crack in every],
+        "possible": len(findings.possible),
         "quality": asdict(findings.quality),
         "capture": asdict(findings.capture),
         "surface": findings.surface is not None,
@@ -48,7 +51,7 @@ def packed(findings: Findings, mask: np.ndarray) -> np.ndarray:
     np.savez(
         stream,
         facts=json.dumps(facts).encode(),
-        stations=np.concatenate([np.empty(0, STATION), *(c.stations for c in findings.cracks)]),
+        stations=np.concatenate([np.empty(0, STATION), *(c.stations for c in every)]),
         surface=np.empty(0) if findings.surface is None else findings.surface,
         mask=np.frombuffer(zlib.compress(np.packbits(mask).tobytes(), 1), np.uint8),
     )
@@ -63,8 +66,9 @@ def findings_in(result: np.ndarray) -> Findings:
         stations = stations[count:]
     quality, capture = Quality(**facts["quality"]), Capture(**facts["capture"])
     surface = held["surface"] if facts["surface"] else None
+    sure, known = len(cracks) - facts["possible"], (facts["score"], facts["flagged"])
     return Findings(
-        tuple(facts["shape"]), facts["score"], facts["flagged"], cracks, quality, capture, surface
+        tuple(facts["shape"]), *known, cracks[:sure], quality, capture, surface, cracks[sure:]
     )
 
 

@@ -23,7 +23,7 @@ from .warmth import Warmth
 if TYPE_CHECKING:
     from .masks import MaskFinder
 
-VERSION = 5  # raise it when outlining or measuring changes
+VERSION = 6  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
