@@ -1,4 +1,4 @@
-"""From the trained network to the two files that the package ships."""
+"""From the trained network to the file that the package ships."""
 
 import hashlib
 from dataclasses import replace
@@ -10,7 +10,8 @@ import torch
 from torch import nn
 
 import orangecontrib.cracks
-from orangecontrib.cracks.detection.builtin import BUILTIN
+from benchmarks.datasets import UNCRACKED, other_cameras
+from orangecontrib.cracks.detection.builtin import BUILTIN, EDITION
 from orangecontrib.cracks.detection.detector import Detector
 from orangecontrib.cracks.detection.heads import stored
 from orangecontrib.cracks.detection.model_file import save_detector
@@ -18,13 +19,15 @@ from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.thresholds import Rule, choose_threshold
 from orangecontrib.cracks.imaging.reading import hashes_of
+from orangecontrib.cracks.imaging.tiles import OUTLINED_SCALES
 from orangecontrib.cracks.progress import silent
 
-from .network import START
+from .examples import OUTLINED_SHARES
+from .network import BOOST, CAUTION, START
 from .tiles import PHOTOGRAPHS, Tiles
 
 PACKAGE = Path(orangecontrib.cracks.__file__).parent
-CAUTION, BOOST = 2.0, 2.0  # the map of wide cracks adds heat only when it is sure
+SIZING = replace(DEFAULT.sizing, scales=OUTLINED_SCALES, window=512)
 FALSE_ALARMS = 0.025
 
 
@@ -38,32 +41,34 @@ def _halved(module):
 def export(network, data, seed, steps):
     tensors = _halved(network.resnet)
     backbone = replace(
-        START,
-        name=BUILTIN,
-        title="Built-in",
-        weights=BUILTIN,
-        offset=8.0,  # training has taught each cell to speak for the 16 pixels after its corner
-        pretraining="ImageNet-1k, then SDNET2018 and drawn cracks",
+        START.backbone,
+        pretraining="ImageNet-1k, then SDNET2018, outlined and drawn cracks, and look-alikes",
         checksum=hashlib.sha256(safetensors.numpy.save(tensors)).hexdigest(),
         tensors=tensors,
     )
     last = network.head[-1]
     last.bias[1], last.weight[1] = (last.bias[1] - CAUTION) * BOOST, last.weight[1] * BOOST
     head = stored(nn.Sequential(*network.head, nn.Softplus()))
-    detector = Detector(backbone, head, DEFAULT.sizing, DEFAULT.pooling, DEFAULT.colours)
+    decoder = _halved(network.decoder)
+    detector = Detector(backbone, head, SIZING, DEFAULT.pooling, DEFAULT.colours, decoder=decoder)
 
     training, choosing = Tiles(data, "training"), Tiles(data, "choosing")
     sound = score(detector, np.array(choosing.paths)[~choosing.cracked]).values
+    others = [
+        path
+        for name in (*OUTLINED_SHARES, *UNCRACKED)
+        for path in other_cameras(data, name, "training")
+    ]
     rule = Rule("false-alarms", FALSE_ALARMS)
     detector = replace(
         detector,
         threshold=choose_threshold(sound, np.zeros(len(sound), bool), rule),
         threshold_rule=f"{rule}, on {len(sound)} sound tiles",
         threshold_cells=detector.pooling.tile_cells,
-        trained_on=frozenset(hashes_of(training.paths + choosing.paths, silent)),
+        trained_on=frozenset(hashes_of(training.paths + choosing.paths + others, silent)),
         photographs=PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"],
         training={
-            "title": "Built-in detector",
+            "title": f"Built-in detector {EDITION}",
             "recipe": BUILTIN,
             "sound_images": int((~training.cracked).sum()),
             "cracked_images": int(training.cracked.sum()),
@@ -71,8 +76,5 @@ def export(network, data, seed, steps):
             "steps": steps,
         },
     )
-    save_detector(detector, PACKAGE / "detection" / "builtin.fcdd")
-    safetensors.numpy.save_file(
-        _halved(network.decoder), PACKAGE / "survey" / "decoder.safetensors"
-    )
+    save_detector(detector, PACKAGE / "detection" / f"builtin-{EDITION}.fcdd")
     print("Threshold", detector.threshold)

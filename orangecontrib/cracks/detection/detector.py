@@ -62,6 +62,13 @@ class Head:
     tensors: Mapping[str, np.ndarray] = field(repr=False)
 
 
+def _digest(text: str, tensors: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(text.encode())
+    for _, tensor in sorted(tensors.items()):
+        digest.update(tensor.tobytes())
+    return digest.hexdigest()
+
+
 @dataclass(frozen=True, eq=False)
 class Detector:
     """Turns an image into a map and the map into a score. Cracked means above `threshold`."""
@@ -79,15 +86,18 @@ class Detector:
     labels: Meanings = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)
     photographs: frozenset[str] = field(default=frozenset(), repr=False)  # of SDNET2018, trained on
+    decoder: Mapping[str, np.ndarray] | None = field(default=None, repr=False)  # of masks
 
     @cached_property
     def map_identity(self) -> str:
         """Equal for detectors whose maps are equal, so a new threshold recomputes nothing."""
         parts = [self.backbone.identity, self.backbone.stride, repr(self.sizing), self.head.layers]
-        digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode())
-        for _, tensor in sorted(self.head.tensors.items()):
-            digest.update(tensor.tobytes())
-        return digest.hexdigest()
+        return _digest(json.dumps(parts, sort_keys=True), self.head.tensors)
+
+    @cached_property
+    def mask_identity(self) -> str:
+        """Equal for detectors whose maps and masks are equal."""
+        return _digest(self.map_identity, self.decoder or {})
 
     @property
     def name(self) -> str:
@@ -119,7 +129,7 @@ class Detector:
 
     def _key(self) -> tuple[object, ...]:
         seen = self.trained_on, self.calibrated_on
-        return self.map_identity, self.pooling, self.colours, self.threshold, seen
+        return self.mask_identity, self.pooling, self.colours, self.threshold, seen
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Detector) and self._key() == other._key()

@@ -1,7 +1,7 @@
 """From the pixels of an image of any size to its map of heat."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -12,11 +12,33 @@ from ..imaging.reading import resize
 from ..networks.devices import running_on
 from ..networks.running import frozen_network
 from ..progress import Progress, Step, part, silent
+from .decoder import stages
 from .detector import Detector
 from .heads import restored
 
-Watch = Callable[[np.ndarray, np.ndarray], None]
-"""Is shown each tile's features, as (channel, row, column), and its heat."""
+Slices = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Window:
+    """A part of one view of an image, and what the network made of it."""
+
+    view: int  # 0 for the first scale
+    shape: tuple[int, ...]  # the view's
+    place: Slices  # in the view's pixels; it may reach into a mirrored margin
+    features: np.ndarray  # as (channel, row, column)
+    heat: np.ndarray
+    stages: list[torch.Tensor]  # what a mask decoder takes, if the detector has one
+
+    def cells(self, stride: int) -> Slices:
+        """Those outside the mirrored margin."""
+        rows, columns = (
+            -(-(n - at.start) // stride) for n, at in zip(self.shape, self.place, strict=True)
+        )
+        return slice(rows), slice(columns)
+
+
+Watch = Callable[[Window], None]
 
 
 class Mapper:
@@ -24,7 +46,7 @@ class Mapper:
 
     def __init__(self, detector: Detector, progress: Progress = silent) -> None:
         self.network = frozen_network(detector.backbone, progress)
-        self._sizing = detector.sizing
+        self._sizing, self._has_decoder = detector.sizing, detector.decoder is not None
         self._stride = detector.backbone.stride
         head = restored(detector.head)
         self._check(head)
@@ -53,53 +75,67 @@ class Mapper:
         """The hottest of the maps at each scale, with the cells of the first."""
         first, *others = self._sizing.views(image)
         heat = self.stitched(first, progress, watch)
-        for view in others:
-            far = self.stitched(view, part(progress, 1, 1), watch, self._sizing.wide_only)
+        for number, view in enumerate(others, 1):
+            far = self.stitched(view, part(progress, 1, 1), watch, number)
             heat = np.maximum(heat, resize(far, *heat.shape))
         if not np.isfinite(heat).all():
             raise CrackError("The model gives no usable scores. Train it again at a lower rate.")
         return heat
 
-    def _run(self, tiles: np.ndarray, wide_only: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        with running_on(self.network.device):
-            features = self._standardise(self.network(tiles).float())
+    def _run(
+        self, tiles: np.ndarray, wide_only: bool
+    ) -> tuple[np.ndarray, np.ndarray, list[torch.Tensor]]:
+        network, layers = self.network, []
+        with running_on(network.device):
+            if self._has_decoder:
+                pixels = network.normalised(tiles)
+                layers = [pixels, *stages(network.module.whole, pixels)]
+            features = self._standardise((layers[-1] if layers else network(tiles)).float())
             maps = self._head(features)
-            return features.cpu().numpy(), (maps[:, -1] if wide_only else maps.sum(1)).cpu().numpy()
+            heat = maps[:, -1] if wide_only else maps.sum(1)
+            return features.cpu().numpy(), heat.cpu().numpy(), layers
 
-    def stitched(
+    def windows(
         self,
         view: np.ndarray,
+        number: int,
         progress: Progress,
-        watch: Watch | None = None,
-        wide_only: bool = False,
-    ) -> np.ndarray:
-        sizing, stride = self._sizing, self._stride
-        if wide_only:  # mirrored to fill a tile, a straight joint would bend like a crack
-            sizing = replace(sizing, side=min(sizing.side, min(view.shape[:2]) // stride * stride))
-        padded = sizing.padded(view, stride)
-        places = list(product(*map(sizing.starts, padded.shape[:2])))
-        cells = sizing.side // stride
-        # Where tiles overlap, trust the one that sees more of a cell's surroundings.
-        ramp = np.minimum(np.arange(cells), np.arange(cells)[::-1]) + 0.1
-        trust = np.outer(ramp, ramp)
-        total, weight = np.zeros((2, padded.shape[0] // stride, padded.shape[1] // stride))
-        batch = self.network.device.batch
+        wanted: Callable[[Slices], bool] | None = None,
+    ) -> Iterator[Window]:
+        """Of the view at the sizing's scale `number`."""
+        wide_only = self._sizing.wide_only and number > 0
+        padded, rows, columns = self._sizing.cover(view, self._stride, wide_only)
+        places = list(filter(wanted, product(rows, columns)))
+        tiles = padded[rows[0], columns[0], 0].size / self._sizing.side**2
+        batch = max(int(self.network.device.batch / max(tiles, 1)), 1)
         for start in range(0, len(places), batch):
             if start:
                 progress(Step(start / len(places), "Scoring a large photograph"))
-            corners = places[start : start + batch]
-            tiles = np.stack([padded[y : y + sizing.side, x : x + sizing.side] for y, x in corners])
-            features, maps = self._run(tiles, wide_only)
-            for (y, x), seen, heat in zip(corners, features, maps, strict=True):
-                if watch:  # but not the mirrored margin
-                    rows, columns = (
-                        -(-n // stride) for n in (view.shape[0] - y, view.shape[1] - x)
-                    )
-                    watch(seen[:, :rows, :columns], heat[:rows, :columns])
-                lacking = cells - len(heat)  # AlexNet drops a cell
-                heat = np.pad(heat, (0, lacking), mode="edge") if lacking else heat
-                window = np.s_[y // stride : y // stride + cells, x // stride : x // stride + cells]
-                total[window] += heat * trust
-                weight[window] += trust
-        rows, columns = (-(-n // stride) for n in view.shape[:2])
-        return (total / weight)[:rows, :columns].astype(np.float32)
+            some = places[start : start + batch]
+            features, heat, layers = self._run(np.stack([padded[at] for at in some]), wide_only)
+            for n, place in enumerate(some):
+                own = [layer[n : n + 1] for layer in layers]
+                yield Window(number, view.shape[:2], place, features[n], heat[n], own)
+
+    def stitched(
+        self, view: np.ndarray, progress: Progress, watch: Watch | None = None, number: int = 0
+    ) -> np.ndarray:
+        """The map of one view."""
+        stride = self._stride
+        total, weight = np.zeros((2, *(-(-n // stride) for n in view.shape[:2])))
+        for window in self.windows(view, number, progress):
+            if watch:
+                watch(window)
+            counts = [(at.stop - at.start) // stride for at in window.place]
+            # Where windows overlap, trust the one that sees more of a cell's surroundings.
+            trust = np.outer(*(np.minimum(np.arange(n), np.arange(n)[::-1]) + 0.1 for n in counts))
+            lacking = counts[0] - len(window.heat)  # AlexNet drops a cell
+            heat = np.pad(window.heat, (0, lacking), mode="edge") if lacking else window.heat
+            place = tuple(
+                slice(at.start // stride, at.start // stride + n)
+                for at, n in zip(window.place, counts, strict=True)
+            )
+            inside = window.cells(stride)
+            total[place] += (heat * trust)[inside]
+            weight[place] += trust[inside]
+        return (total / weight).astype(np.float32)

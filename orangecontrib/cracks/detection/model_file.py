@@ -13,12 +13,14 @@ import safetensors.numpy
 
 from ..errors import CrackError
 from ..files import PathLike, replacing
-from ..imaging.tiles import Sizing
+from ..imaging.tiles import OUTLINED_SCALES, Sizing
 from ..networks.catalog import Backbone
 from .detector import ColourScale, Detector, Head, Pooling
 
 FORMAT = "orange3-cracks detector"
-VERSION = 2  # adds "photographs", the pooling's "allowance" and the sizing's "wide_only"
+# 2 adds "photographs", the pooling's "allowance" and the sizing's "wide_only";
+# 3 adds the mask decoder's tensors and the sizing's "window".
+VERSION = 3
 SUFFIX = ".fcdd"
 MOST_BYTES = 2_000_000_000
 
@@ -50,8 +52,13 @@ def to_bytes(detector: Detector) -> bytes:
         "training": dict(detector.training),
     }
     tensors = {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)}
-    for part, held in (("head", detector.head.tensors), ("backbone", backbone.tensors or {})):
-        tensors |= {f"{part}/{name}": np.asarray(t, order="C") for name, t in held.items()}
+    held = {
+        "head": detector.head.tensors,
+        "backbone": backbone.tensors,
+        "decoder": detector.decoder,
+    }
+    for part, own in held.items():
+        tensors |= {f"{part}/{name}": np.asarray(t, order="C") for name, t in (own or {}).items()}
     return safetensors.numpy.save({**tensors, "sha256": np.frombuffer(_digest(tensors), np.uint8)})
 
 
@@ -91,6 +98,18 @@ def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) ->
         description["labels"],
         description["training"],
         frozenset(description.get("photographs", ())),
+        under("decoder/") or None,
+    )
+
+
+def _can_outline(detector: Detector) -> bool:
+    backbone, sizing = detector.backbone, detector.sizing
+    return (
+        (backbone.architecture, backbone.layer, backbone.stride)
+        == ("torchvision/resnet18", "layer3", 16)
+        and (sizing.rule, sizing.scales) == ("tiles", OUTLINED_SCALES)
+        and sizing.window > 0
+        and sizing.overlap % backbone.stride == 0
     )
 
 
@@ -99,7 +118,8 @@ def _checked(detector: Detector) -> Detector:
     sizing, pooling, stride = detector.sizing, detector.pooling, detector.backbone.stride
     backbone = detector.backbone
     texts = backbone.architecture, backbone.layer, backbone.weights, backbone.checksum
-    whole = sizing.side, sizing.overlap, stride, pooling.cells, detector.threshold_cells
+    whole = sizing.side, sizing.overlap, sizing.window, stride, pooling.cells
+    whole += (detector.threshold_cells,)
     if not (
         all(isinstance(text, str) for text in texts)
         and all(type(number) is int for number in whole)
@@ -114,6 +134,8 @@ def _checked(detector: Detector) -> Detector:
         and 0 < detector.colours.low < detector.colours.high
         and sizing.rule in ("shrink", "tiles")
         and 0 <= sizing.overlap < sizing.side <= 4096
+        and (not sizing.window or sizing.side <= sizing.window <= 4096)
+        and (detector.decoder is None or _can_outline(detector))
         and 0 < min(sizing.scales) <= max(sizing.scales) <= 4
         and pooling.rule in ("mean", "hottest")
         and min(pooling.count(1), pooling.tile_cells) > 0 <= pooling.allowance

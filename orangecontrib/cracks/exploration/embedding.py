@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from ..networks.catalog import WHOLE_IMAGE_NETWORKS, Backbone
 from ..networks.jobs import CACHED, Job, Running, Source, collect, compute_each
 from ..progress import Progress, part, silent
 from .neighbours import unit_rows
+
+if TYPE_CHECKING:
+    from ..detection.mapping import Window
 
 CRACK_FOCUSED, GENERAL_FOCUSED = FOCUSED = ("crack-focused", "crack-focused-general")
 NETWORKS = {
@@ -100,7 +104,9 @@ class _FocusedJob:
         pixels, cells = source.pixels, self._cells
         best: list[tuple[float, np.ndarray]] = []
 
-        def watch(features: np.ndarray, heat: np.ndarray) -> None:
+        def watch(window: "Window") -> None:
+            inside = window.cells(self._maps.detector.backbone.stride)
+            features, heat = window.features, window.heat[inside]
             places = zip(*np.unravel_index(heat.argsort(None)[-cells:], heat.shape), strict=True)
             best.extend((heat[y, x], features[:, y, x].copy()) for y, x in places)
             best[:] = sorted(best, key=lambda cell: cell[0])[-cells:]

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from .reading import resize
 
 SMALLEST_FAR_VIEW = 96  # pixels
+OUTLINED_SCALES = (1.0, 1 / 4, 1 / 12)  # for cracks that are fine, wide and gaping
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Sizing:
     overlap: int = 32
     scales: tuple[float, ...] = (1.0,)
     wide_only: bool = False  # later scales add only the head's last map, that of wide cracks
+    window: int = 0  # if set, images are run in windows up to this side, which overlap less often
 
     def views(self, image: np.ndarray) -> Iterator[np.ndarray]:
         """The image at its first scale, then at each other one where enough of it is left."""
@@ -41,6 +43,25 @@ class Sizing:
     def starts(self, length: int) -> list[int]:
         """Where tiles begin along a side of a padded view."""
         return [*range(0, length - self.side, self.side - self.overlap), length - self.side]
+
+    def cover(
+        self, view: np.ndarray, stride: int, far: bool = False
+    ) -> tuple[np.ndarray, list[slice], list[slice]]:
+        """The padded view, and the rows and the columns of equal windows that cover it."""
+        side = stride if self.window else self.side
+        if far:  # mirrored to fill a tile, a straight joint would bend like a crack
+            side = min(side, min(view.shape[:2]) // stride * stride)
+        padded = replace(self, side=side).padded(view, stride)
+
+        def spans(length: int) -> list[slice]:
+            size = side
+            if self.window:
+                count = max(-(-(length - self.overlap) // (self.window - self.overlap)), 1)
+                size = -(-(length + (count - 1) * self.overlap) // (count * stride)) * stride
+            starts = replace(self, side=size).starts(length) if size < length else [0]
+            return [slice(start, start + size) for start in starts]
+
+        return padded, spans(padded.shape[0]), spans(padded.shape[1])
 
     def count(self, height: int, width: int) -> int:
         """The tiles that cover an image at its first scale."""

@@ -1,0 +1,67 @@
+"""What `inspect` finds with its defaults on photographs from other cameras."""
+
+from collections import Counter
+
+import numpy as np
+from datasets import other_cameras, outline_of, parser
+from scipy.spatial import KDTree
+from skimage.morphology import skeletonize
+
+from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.survey.findings import mask_in
+from orangecontrib.cracks.survey.inspection import Photograph, inspect
+
+SETS = ("bridges", "asphalt", "masonry", "drone", "dam", "graffiti", "sound")
+NEAR, NEAR_WIDEST = 4, 8  # pixels
+
+
+def _near(points, mask, reach):
+    distances = KDTree(np.argwhere(mask)).query(points, distance_upper_bound=reach + 0.01)[0]
+    return int(np.isfinite(distances).sum())
+
+
+def line_counts(found, true):
+    """Of each mask's centre line: the pixels near the other mask, and all its pixels."""
+    ours, theirs = (np.argwhere(skeletonize(mask)) for mask in (found, true))
+    return np.array([_near(ours, true, NEAR), len(ours), _near(theirs, found, NEAR), len(theirs)])
+
+
+def line_figures(counts):
+    right, ours, found, theirs = np.sum(counts, 0)
+    precision, recall = right / max(ours, 1), found / theirs
+    f1 = 2 * precision * recall / max(precision + recall, 1e-9)
+    return f"line F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f})"
+
+
+def paths_of(data, name, use):
+    return sorted((data / name).iterdir()) if name == "sound" else other_cameras(data, name, use)
+
+
+def figures(detector, paths, outlined):
+    counts, real, rows, verdicts = [], [], [], Counter()
+
+    def each(photo, result):
+        true = outline_of(paths[int(photo.photograph.name)]) if outlined else None
+        if true is None or true.any():
+            verdicts[photo.verdict] += 1
+        rows.append(len(photo.cracks))
+        if outlined:
+            counts.append(line_counts(mask_in(result, true.shape), true))
+            if photo.widest:
+                real.append(_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
+
+    inspect(detector, [Photograph(str(n), str(p)) for n, p in enumerate(paths)], each=each)
+    said = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]
+    if outlined:
+        said += [line_figures(counts), f"widest is real in {sum(real)} of {len(real)}"]
+    return "; ".join(said)
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
+    arguments.add_argument("--use", default="reporting", choices=("reporting", "choosing"))
+    options = arguments.parse_args()
+    for name in options.sets:
+        paths = paths_of(options.data, name, options.use)
+        print(f"{name}:", figures(builtin_detector(), paths, name in SETS[:5]), flush=True)
