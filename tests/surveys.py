@@ -12,6 +12,7 @@ from orangecontrib.cracks.survey.measuring import evenly
 from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.review import Review
 from orangecontrib.cracks.survey.scales import ScaleInput
+from orangecontrib.cracks.survey.sheets import image_columns
 
 SHAPE = 600, 900
 
@@ -25,23 +26,38 @@ def line(*corners, width=3.0):
     return Crack(stations, 9.0)
 
 
+def unmeasured(crack):
+    stations = crack.stations.copy()
+    stations["width"], stations["low"], stations["high"] = 0, 0, np.inf
+    return replace(crack, stations=stations)
+
+
 def joined(*cracks):
     return Crack(np.concatenate([crack.stations for crack in cracks]), 9.0)
 
 
-def photo_with(cracks, review=None, mm_per_pixel=None, criteria=None):
-    """What the review has drawn is measured exactly as drawn."""
+def findings_of(cracks, possible=(), **other):
+    found = Findings(SHAPE, 9.0, bool(cracks), cracks, Quality(128, 2, 0.5, 600), Capture())
+    return replace(found, possible=list(possible), **other)
+
+
+def photo_with(found, review=None, mm_per_pixel=None, criteria=None):
+    """`found` is cracks or findings. What the review has drawn is measured exactly as drawn."""
     review = review or Review()
-    findings = Findings(SHAPE, 9.0, bool(cracks), cracks, Quality(128, 2, 0.5, 600), Capture())
+    findings = found if isinstance(found, Findings) else findings_of(found)
     scale = mm_per_pixel and ScaleInput("mm_per_pixel", mm_per_pixel, "ruler")
     drawn = [
         replace(joined(*(line(*corners) for corners in lines)), score=np.nan, drawn_as=lines)
-        for lines in review.lost(cracks)
+        for lines in review.lost(findings)
     ]
     photograph = Photograph("a.png", "a.png", scale=scale)
     return assess(photograph, "a", findings, review, drawn, criteria or Criteria())
 
 
+def row_of(photo):
+    return {column.name: column.value(photo) for column in image_columns("mm")}
+
+
 def after(photo, edit, *given):
     mm_per_pixel = photo.photograph.scale and photo.photograph.scale.value
-    return photo_with(photo.findings.cracks, edit(photo, *given), mm_per_pixel)
+    return photo_with(photo.findings, edit(photo, *given), mm_per_pixel)

@@ -12,17 +12,12 @@ from orangecontrib.cracks.survey.inspection import inspect, reassessed
 from orangecontrib.cracks.survey.report import Heading, write_report
 from orangecontrib.cracks.survey.review import Review
 from orangecontrib.cracks.survey.scales import UNSCALED, ScaleInput
-from orangecontrib.cracks.survey.sheets import image_columns
 from orangecontrib.cracks.survey.standards import STANDARDS, TOO_THIN
 
 from .support import Page, save, sound, two_cracks
-from .surveys import after, joined, line, photo_with
+from .surveys import after, joined, line, photo_with, row_of
 
 HAIRLINE, WIDE = line((50, 100), (400, 100), width=1.5), line((400, 100), (800, 200), width=9)
-
-
-def row_of(photo):
-    return {column.name: column.value(photo) for column in image_columns("mm")}
 
 
 @pytest.mark.parametrize(
@@ -147,7 +142,7 @@ def test_a_crack_found_after_the_review_takes_its_tick_away():
     assert after(photo, edits.marking, True).status == "reviewed"
 
 
-def test_the_summary_keeps_reviewed_and_unchecked_apart(tmp_path):
+def test_the_summary_keeps_reviewed_photographs_apart(tmp_path):
     images = {"a": two_cracks(), "b": two_cracks()[::-1], "c": two_cracks()[:, ::-1], "d": sound(3)}
     scale = ScaleInput("mm_per_pixel", 0.1, "ruler")
     photographs = [
@@ -161,8 +156,9 @@ def test_the_summary_keeps_reviewed_and_unchecked_apart(tmp_path):
     write_report(inspection, Heading(), tmp_path / "a.html")
     text = Page(tmp_path / "a.html").text
     assert "3 photographs not reviewed" in text
-    assert "ReviewedUnchecked" in text and "over 0.3 mm12" in text and "none found01" in text
-    assert "over 0.3 mm (unchecked)" in text
+    assert "ReviewedNot reviewed" in text and "over 0.3 mm12" in text
+    assert "no crack found01" in text and "checked" not in text
+    assert "over 0.3 mm (not reviewed)" in text
     assert "Finding 2: b" in text.partition("Findings whose scale has changed")[2]
     hidden = {first.assessed[3].hash: {"excluded": [[0, 0, 256, 256]], "note": "behind ivy"}}
     write_report(reassessed(first, photographs, first.criteria, hidden), Heading(), tmp_path / "b")

@@ -52,7 +52,7 @@ def test_the_command_without_a_scale(site, tmp_path):
     images, cracks = by_image(tmp_path / "images.csv"), by_image(tmp_path / "cracks.csv")
     assert {name: row["finding"] for name, row in images.items()} == {
         f"./{HOSTILE}.png": "1 crack",
-        "deck/clean.png": "none found wider than 1 px",
+        "deck/clean.png": "no crack found; the photograph is too coarse to show cracks under 1 px",
         "deck/dark.png": "too dark",
         "deck/soft.png": "too blurred",
         "pier/turned.jpg": "2 cracks",

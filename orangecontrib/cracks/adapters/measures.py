@@ -9,7 +9,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeVariable, Variable
 
 from ..errors import CrackError
-from ..survey.assessment import VERDICTS, Photograph
+from ..survey.assessment import CRACKED, NONE_FOUND, VERDICTS, Photograph
 from ..survey.inspection import Inspection
 from ..survey.scales import Kind, ScaleInput
 from ..survey.sheets import Column, crack_columns, every_crack, image_columns
@@ -91,7 +91,7 @@ def image_table(data: Table, inspection: Inspection) -> Table | None:
     for variable in columns:
         if variable.name == f"max_width_{unit}":
             variable.attributes[WIDTH_UNIT] = unit
-    cracked = np.array([bool(p.cracks) if p.is_assessed else np.nan for p in photos], float)
+    cracked = np.array([{CRACKED: 1, NONE_FOUND: 0}.get(p.verdict, np.nan) for p in photos], float)
     scores = np.array([photo.findings.score for photo in photos])
     return _joined(
         scored_table(data[list(inspection.assessed)], inspection.detector, scores, cracked), columns

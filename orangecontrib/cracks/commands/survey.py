@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from ..imaging.folders import find_images
-from ..survey.assessment import VERDICTS, Criteria
+from ..survey.assessment import Criteria, verdict_counts
 from ..survey.export import export
 from ..survey.inspection import Inspection, photographs_in
 from ..survey.report import Heading
@@ -21,8 +21,10 @@ LISTED = 10
 
 def print_summary(inspection: Inspection) -> None:
     photos = inspection.assessed.values()
-    counts = Counter(photo.verdict for photo in photos)
-    print("Photographs:", ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS) + ".")
+    counts = verdict_counts(photos)
+    print("Photographs:", ", ".join(f"{count} {text}" for text, count in counts.items()) + ".")
+    if possible := sum(len(photo.possible) for photo in photos):
+        print(f"Possible cracks, dashed in the report and left out of cracks.csv: {possible}.")
     if scaled := Counter(
         p.photograph.scale.source for p in photos if p.scale and p.photograph.scale
     ):

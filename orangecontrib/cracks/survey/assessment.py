@@ -1,18 +1,29 @@
 """Findings, scale, limits and review together: what is said of each photograph."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .cracks import Crack
 from .findings import Findings
 from .gauges import readings_of, readings_on
-from .grading import AUTOMATIC, NEW_CRACKS, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
-from .review import Review
+from .grading import AUTOMATIC, NEW_CRACKS, POSSIBLE, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
+from .quality import Quality
+from .review import Outcome, Review
 from .scales import Scale, ScaleInput
 from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text
 
-CRACKED, NONE_FOUND, CANNOT_ASSESS = VERDICTS = ("cracked", "none found", "cannot assess")
+# Tables hold these values, and saved workflows rest on their order.
+VERDICTS = ("cracked", "none found", "cannot assess", "possible crack")
+CRACKED, NONE_FOUND, CANNOT_ASSESS, POSSIBLE_CRACK = VERDICTS
+# As people read them, the most urgent first.
+VERDICT_TEXTS = {
+    CRACKED: CRACKED,
+    POSSIBLE_CRACK: POSSIBLE_CRACK,
+    CANNOT_ASSESS: CANNOT_ASSESS,
+    NONE_FOUND: "no crack found",
+}
 WHOLLY = 0.98  # a drag over a whole photograph leaves a rim
 
 
@@ -43,8 +54,10 @@ class Assessment:
     no_scale: str | None  # why the scale that was given does not apply
     status: str
     cracks: list[Graded]  # the worst first
+    possible: list[Graded]  # those that are still open, graded as if they were cracks
     verdict: str
     remark: str
+    is_assessed: bool  # its count of cracks means something, even if that is zero
 
     def length_text(self, pixels: float, unit: str, digits: int = 2) -> str:
         if self.scale is None:
@@ -73,8 +86,13 @@ class Assessment:
         return self.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
 
     @property
-    def is_assessed(self) -> bool:
-        return self.verdict != CANNOT_ASSESS
+    def lines(self) -> list[Graded]:
+        """The cracks, then the possible ones."""
+        return self.cracks + self.possible
+
+    @property
+    def verdict_text(self) -> str:
+        return VERDICT_TEXTS[self.verdict]
 
     @property
     def area(self) -> float:
@@ -93,7 +111,14 @@ class Assessment:
 
     @property
     def urgency(self) -> tuple[float, ...]:
-        return self.cracks[0].urgency if self.cracks else (-1, self.verdict == CANNOT_ASSESS)
+        worst = self.lines[0].urgency if self.lines else ()
+        return -list(VERDICT_TEXTS).index(self.verdict), *worst
+
+
+def verdict_counts(photos: Iterable[Assessment]) -> dict[str, int]:
+    """By each verdict's text, the most urgent first."""
+    counts = Counter(photo.verdict for photo in photos)
+    return {text: counts[verdict] for verdict, text in VERDICT_TEXTS.items()}
 
 
 def _share_excluded(findings: Findings, review: Review) -> float:
@@ -105,31 +130,48 @@ def _share_excluded(findings: Findings, review: Review) -> float:
     return review.share_excluded(findings.shape)
 
 
-def _verdict(
-    findings: Findings, review: Review, count: int, scale: Scale | None, criteria: Criteria
-) -> tuple[str, str]:
-    quality, unit, limit = findings.quality, criteria.unit, criteria.standard.limits[0]
-    finest = quality.finest * scale.mm_per_pixel if scale else None
-    fault = quality.fault
-    if not fault and finest and finest > limit:
-        fault = (
-            f"too coarse for a limit of {length_text(limit, unit, 3)}: it shows cracks from "
-            f"{length_text(finest, unit)}"
-        )
-    if count:
-        found = "1 crack" if count == 1 else f"{count} cracks"
-        return CRACKED, f"{found}; there may be more, as it is {fault}" if fault else found
-    if (excluded := _share_excluded(findings, review)) > WHOLLY:
-        return CANNOT_ASSESS, "all of it is excluded"
-    if fault:
-        return CANNOT_ASSESS, fault
-    if findings.flagged and not findings.cracks and not review.reviewed:
-        return CANNOT_ASSESS, "the detector suspects a crack that could not be followed"
-    size = length_text(finest, unit) if finest else f"{quality.finest:.2g} px"
-    outside = f", outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
+def _counted(count: int, thing: str) -> str:
+    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
+
+
+def _fault(quality: Quality, scale: Scale | None, criteria: Criteria) -> str | None:
+    unit, limit = criteria.unit, criteria.standard.limits[0]
+    if quality.fault or not scale or (finest := quality.finest * scale.mm_per_pixel) <= limit:
+        return quality.fault
+    return (
+        f"too coarse for a limit of {length_text(limit, unit, 3)}: it cannot show cracks under "
+        f"{length_text(finest, unit)}"
+    )
+
+
+def _no_crack_found(quality: Quality, excluded: float, scale: Scale | None, unit: str) -> str:
+    finest = quality.finest
+    size = length_text(finest * scale.mm_per_pixel, unit) if scale else f"{finest:.2g} px"
+    outside = f" outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
     empty = 100 * (1 - quality.covered)
     blank = f"; {empty:.0f} % of it is blank" if empty >= 1 else ""
-    return NONE_FOUND, f"none found wider than {size}{outside}{blank}"
+    coarse = f"the photograph is too coarse to show cracks under {size}"
+    return f"{VERDICT_TEXTS[NONE_FOUND]}{outside}; {coarse}{blank}"
+
+
+def _verdict(
+    findings: Findings, review: Review, left: Outcome, scale: Scale | None, criteria: Criteria
+) -> tuple[str, str, bool]:
+    """With its remark, and whether the cracks could be counted."""
+    fault = _fault(findings.quality, scale, criteria)
+    if left.cracks or left.possible:
+        kinds = (left.cracks, "crack"), (left.possible, "possible crack")
+        found = " and ".join(_counted(len(lines), kind) for lines, kind in kinds if lines)
+        remark = f"{found}; there may be more, as it is {fault}" if fault else found
+        return (CRACKED, remark, True) if left.cracks else (POSSIBLE_CRACK, remark, not fault)
+    if (excluded := _share_excluded(findings, review)) > WHOLLY:
+        return CANNOT_ASSESS, "all of it is excluded", False
+    if findings.flagged and not (findings.cracks or findings.possible or review.reviewed):
+        remark = "the detector suspects a crack that could not be followed"
+        return POSSIBLE_CRACK, f"{remark}; the photograph is {fault}" if fault else remark, False
+    if fault:
+        return CANNOT_ASSESS, fault, False
+    return NONE_FOUND, _no_crack_found(findings.quality, excluded, scale, criteria.unit), True
 
 
 def _status(review: Review, scale: Scale | None) -> str:
@@ -152,24 +194,30 @@ def assess(
     said = review.scale_input or photograph.scale
     scale = said.scale(findings.capture) if said else None
     no_scale = said.doubt(findings.capture) if said else None
-    status, cracks = _status(review, scale), review.applied(findings.cracks, drawn)
+    status, left = _status(review, scale), review.applied(findings, drawn)
     accepted = SCALE_CHANGED if status == SCALE_CHANGED else REVIEWED
     limits = criteria.standard, criteria.unit
     graded = [
         grade(crack, readings, scale, *limits, accepted if vouched else AUTOMATIC)
         for crack, readings, vouched in zip(
-            cracks,
-            readings_on(cracks, readings_of(review)),
-            review.vouches_for(cracks),
+            left.cracks,
+            readings_on(left.cracks, readings_of(review)),
+            review.vouches_for(left.cracks),
             strict=True,
         )
     ]
-    graded.sort(key=lambda each: each.urgency, reverse=True)
-    verdict, remark = _verdict(findings, review, len(cracks), scale, criteria)
+    possible = [grade(crack, (), scale, *limits, POSSIBLE) for crack in left.possible]
+    for lines in (graded, possible):
+        lines.sort(key=lambda each: each.urgency, reverse=True)
+    verdict, remark, is_assessed = _verdict(findings, review, left, scale, criteria)
+    if left.dismissed:
+        remark += f"; the review dismissed {_counted(left.dismissed, 'possible crack')}"
     if no_scale:
         remark += f"; no scale, as {no_scale}"
     if status == REVIEWED and not all(each.reviewed for each in graded):
         status, remark = NEW_CRACKS, f"{remark}; some of the cracks have not been reviewed"
+    if status == REVIEWED and possible:
+        status, remark = NEW_CRACKS, f"{remark}; the review did not cover the possible cracks"
     if status == SCALE_CHANGED:
         then = review.reviewed_scale["mm_per_pixel"]
         was = f"{then:.3g} mm a pixel" if then else "none"
@@ -184,6 +232,8 @@ def assess(
         no_scale,
         status,
         graded,
+        possible,
         verdict,
         remark,
+        is_assessed,
     )

@@ -43,7 +43,7 @@ class Editor:
         if replace(known.review, note=review.note) == review:
             known = replace(known, review=review)
         else:
-            drawn = drawn_for(review.lost(known.findings.cracks), inspected.drawn)
+            drawn = drawn_for(review.lost(known.findings), inspected.drawn)
             given = known.photograph, known.hash, known.findings
             known = assess(*given, review, drawn, self.inspection.criteria)
         self._ahead[index] = known

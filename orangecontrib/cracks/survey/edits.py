@@ -19,6 +19,10 @@ def _shown(photo: Assessment) -> list[Crack]:
     return [graded.crack for graded in photo.cracks]
 
 
+def _possible(photo: Assessment) -> list[Crack]:
+    return [graded.crack for graded in photo.possible]
+
+
 def _outlines(cracks: Sequence[Crack]) -> list[list[Line]]:
     """Without specks, which could not be followed again."""
     lines = ([line for line in outline(crack) if np.ptp(line, axis=0).any()] for crack in cracks)
@@ -41,7 +45,7 @@ def _gauges_without(photo: Assessment, cracks: Sequence[Crack]) -> list[list]:
     shown, readings, gauges = _shown(photo), readings_of(photo.review), []
     on = dict(zip(shown, readings_on(shown, readings), strict=True))
     for gauge, reading in zip(photo.review.gauges, readings, strict=True):
-        if not any(reading in on[crack] for crack in cracks):
+        if not any(reading in on.get(crack, ()) for crack in cracks):
             gauges.append(gauge)
             continue
         for crack in (c for c in shown if reading in on[c] and c not in cracks):
@@ -100,6 +104,13 @@ def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
     )
 
 
+def accepting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
+    """Makes cracks of the possible ones among them."""
+    chosen, review = [crack for crack in _possible(photo) if crack in cracks], photo.review
+    fresh = [lines for lines in _outlines(chosen) if lines not in review.confirmed]
+    return replace(review, confirmed=review.confirmed + fresh)
+
+
 def tracing(photo: Assessment, clicks: Line) -> Review:
     return replace(photo.review, traced=[*photo.review.traced, [clicks]])
 
@@ -111,9 +122,9 @@ def excluding(photo: Assessment, box: Sequence[float]) -> Review:
 
 
 def gauging(photo: Assessment, crack: Crack, millimetres: float) -> Review:
-    """Zero takes the reading away."""
+    """Zero takes the reading away. A reading accepts a possible crack."""
     new = [_gauge(crack, millimetres)] if millimetres else []
-    review = _confirming(photo.review, _shown(photo), [crack])
+    review = _confirming(accepting(photo, [crack] if new else []), _shown(photo), [crack])
     return replace(review, gauges=_gauges_without(photo, [crack]) + new)
 
 
@@ -122,11 +133,16 @@ def at_present_scale(photo: Assessment) -> dict[str, float | None]:
 
 
 def marking(photo: Assessment, reviewed: bool) -> Review:
-    """Marking a photograph as reviewed accepts the cracks now in it, at its present scale."""
+    """Marking a photograph as reviewed accepts the cracks now in it, at its present scale.
+
+    It dismisses the possible ones, until the mark is taken off.
+    """
     if not reviewed:
-        return replace(photo.review, reviewed=False, reviewed_scale={})
+        return replace(photo.review, reviewed=False, reviewed_scale={}, dismissed=[])
     review = _confirming(photo.review, shown := _shown(photo), shown)
-    return replace(review, reviewed=True, reviewed_scale=at_present_scale(photo))
+    dismissed = review.dismissed + [line for crack in _possible(photo) for line in outline(crack)]
+    scale = at_present_scale(photo)
+    return replace(review, reviewed=True, reviewed_scale=scale, dismissed=dismissed)
 
 
 def scaling(photo: Assessment, scale: ScaleInput | None) -> Review:

@@ -12,10 +12,17 @@ from ..imaging.picture_files import PictureFiles
 from ..networks.jobs import CACHED, Running
 from ..progress import Progress, part, silent
 from .assessment import Assessment, Criteria, Photograph
-from .findings import keep_nearest, mask_in
+from .cracks import Crack
+from .findings import Findings, keep_nearest, mask_in
 from .inspection import Inspection, Reviews, inspect
 from .report import Heading, write_report
 from .sheets import crack_columns, every_crack, image_columns
+
+
+def _is_in_mask(crack: Crack, findings: Findings) -> bool:
+    """The network's mask holds neither what the user drew, nor what was only possible."""
+    first = crack.stations[0]
+    return crack.is_found and not any((line.stations == first).any() for line in findings.possible)
 
 
 def mask_of(photo: Assessment, result: np.ndarray) -> Image.Image:
@@ -28,7 +35,7 @@ def mask_of(photo: Assessment, result: np.ndarray) -> Image.Image:
         points = np.column_stack([stations["x"], stations["y"], stations["width"] + 2])
         keep_nearest(mask, points, np.isin(stations, left))
     picture = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
-    for crack in (crack for crack in kept if not crack.is_found):
+    for crack in (crack for crack in kept if not _is_in_mask(crack, photo.findings)):
         for line in crack.lines:
             width = max(round(crack.mean_width), 2)
             ImageDraw.Draw(picture).line(line.ravel().tolist(), 255, width, "curve")

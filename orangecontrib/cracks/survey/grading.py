@@ -11,6 +11,7 @@ from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard
 
 THIN = 2  # pixels; below it a width rests more on what is usual than on what is seen
 REVIEWED, AUTOMATIC = "reviewed", "automatic"
+POSSIBLE = "possible"  # of a line that is no crack until it is accepted
 SCALE_CHANGED, NEW_CRACKS = "scale changed", "new cracks"  # since the review
 
 

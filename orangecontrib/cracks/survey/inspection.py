@@ -80,7 +80,7 @@ def inspect(
             continue
         digest, findings = found.source.hash, findings_in(found.value)
         review = Review(**(reviews or {}).get(digest, {}))
-        drawn = _measured(review.lost(findings.cracks), found.source)
+        drawn = _measured(review.lost(findings), found.source)
         assessment = inspection.assessed[found.index] = assess(
             photographs[found.index], digest, findings, review, drawn, inspection.criteria
         )
@@ -104,7 +104,7 @@ def reassessed(
             continue
         progress(Step(index / len(photographs), "Assessing"))
         review, drawn = Review(**said), list(was.drawn)
-        lost = review.lost(was.findings.cracks)
+        lost = review.lost(was.findings)
         if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
             with closing(Cache()) as cache:
                 drawn += _measured(new, Source(unchanged_content(photograph, was.hash), [cache]))

@@ -45,6 +45,13 @@ def covered(
     return np.split(along, np.cumsum(counts)[:-1])
 
 
+def stretches(crack: Crack, stations: np.ndarray, shortest: float) -> np.ndarray:
+    """Those of `stations` in runs of some length: many crossings do not add up to a stretch."""
+    runs = np.cumsum(~stations)
+    lengths = np.bincount(runs, crack.stations["step"] * stations)
+    return stations & (lengths[runs] >= min(shortest, crack.length / 2))
+
+
 def rest_of(crack: Crack, taken: np.ndarray) -> Crack | None:
     """What is left without the stations `taken`. A line that only meets or crosses takes none."""
     if not taken.any():

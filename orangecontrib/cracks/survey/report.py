@@ -14,10 +14,11 @@ from PIL import Image
 from ..files import PathLike, replacing
 from ..imaging.reading import decode
 from ..progress import Progress, Step, silent
-from .assessment import CANNOT_ASSESS, NONE_FOUND, Assessment
+from .assessment import CANNOT_ASSESS, NONE_FOUND, POSSIBLE_CRACK, Assessment
 from .grading import AUTOMATIC, NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from .inspection import Inspection, unchanged_content
 from .pictures import close_up, jpeg_within, overview
+from .standards import POSSIBLE_COLOUR
 
 PICTURE_BYTES = 16_500_000  # in all; the page spells them a third longer
 MOST_BYTES_EACH, MOST_PICTURED = 330_000, 600
@@ -35,7 +36,7 @@ class Heading:
 def _pictures(photo: Assessment, budget: float) -> list[str]:
     image = Image.fromarray(decode(unchanged_content(photo.photograph, photo.hash)))
     side = int(min(max(3.4 * budget**0.5, 480), 1400, max(*image.size, 480)))
-    detail = jpeg_within(close_up(image, photo), budget * 0.3)
+    detail = jpeg_within(close_up(image, photo), budget * 0.3) if photo.lines else b""
     whole = jpeg_within(overview(image, photo, side, CRACKS_LISTED), budget - len(detail))
     return [base64.b64encode(picture).decode() for picture in (whole, detail)]
 
@@ -57,7 +58,8 @@ def write_report(
 ) -> None:
     photos = sorted(inspection.assessed.values(), key=lambda photo: photo.urgency, reverse=True)
     cracked = [photo for photo in photos if photo.cracks]
-    pictured, pictures = cracked[:MOST_PICTURED], {}
+    doubtful = [photo for photo in photos if photo.verdict == POSSIBLE_CRACK]
+    pictured, pictures = (cracked + doubtful)[:MOST_PICTURED], {}
     for number, photo in enumerate(pictured):
         progress(Step(number / len(pictured), "Drawing the report's pictures"))
         pictures[photo] = _pictures(photo, min(PICTURE_BYTES / len(pictured), MOST_BYTES_EACH))
@@ -65,7 +67,8 @@ def write_report(
         status: _by_element([photo for photo in cracked if photo.status == status])
         for status in (REVIEWED, NEW_CRACKS, SCALE_CHANGED, AUTOMATIC)
     }
-    in_order = (photo for part in parts.values() for group in part.values() for photo in group)
+    sections = *parts.values(), (doubtful_groups := _by_element(doubtful))
+    in_order = (photo for part in sections for group in part.values() for photo in group)
     unassessed = [
         (p.photograph.name, ". ".join(filter(None, (p.remark, p.review.note))))
         for p in photos
@@ -84,7 +87,10 @@ def write_report(
         inspection=inspection,
         unit=inspection.criteria.unit,
         cracked=cracked,
-        checked={photo for photo in photos if photo.status == REVIEWED},
+        doubtful=doubtful,
+        doubtful_groups=doubtful_groups,
+        possible_colour=POSSIBLE_COLOUR,
+        reviewed={photo for photo in photos if photo.status == REVIEWED},
         parts=parts,
         numbers={photo: number for number, photo in enumerate(in_order, 1)},
         pictures=pictures,

@@ -1,19 +1,47 @@
 """What the user has said about a photograph. It is kept by place, so it outlives a threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import chain, compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .cracks import Crack, Line, in_box
-from .outlines import NEAR, covered, points_along, rest_of
+from .findings import Findings
+from .outlines import (
+    LONGEST_CROSSING,
+    NEAR,
+    SHORTEST_REST,
+    covered,
+    points_along,
+    rest_of,
+    stretches,
+)
 from .scales import ScaleInput
 
 SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
 LEAST_LOST = 16  # points of an outline
+
+
+class Outcome(NamedTuple):
+    """What a review leaves of the findings."""
+
+    cracks: list[Crack]
+    possible: list[Crack]  # those that are still open
+    dismissed: int
+
+
+def _without(
+    possible: Sequence[Crack], lines: Iterable[Line | np.ndarray], others: Sequence[Crack]
+) -> list[Crack]:
+    """What does not run along the lines, some of which may speak for `others`."""
+    rests = (
+        rest_of(crack, stretches(crack, along, LONGEST_CROSSING))
+        for crack, along in zip(possible, covered([*possible, *others], lines), strict=False)
+    )
+    return list(filter(None, rests))
 
 
 @dataclass(frozen=True)
@@ -29,6 +57,8 @@ class Review:
     note: str = ""
     reviewed: bool = False
     reviewed_scale: dict[str, float | None] = field(default_factory=dict)  # "mm_per_pixel" then
+    # Possible cracks left open by the review. Unlike `rejected`, these hide no sure crack.
+    dismissed: list[Line] = field(default_factory=list)
 
     def literal(self) -> dict[str, Any]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name))}
@@ -55,30 +85,51 @@ class Review:
             outside &= ~in_box(points, box)
         return outside
 
-    def _kept(self, found: Sequence[Crack]) -> list[Crack]:
+    def _kept(self, found: Sequence[Crack]) -> list[Crack | None]:
         """Regions go first, since what they leave of a crack is what the user sees and rejects."""
         kept = []
         for crack, rejected in zip(found, covered(found, self.rejected), strict=True):
             outside = self.outside(crack.points)
-            if outside.all() or (outside[1:] & outside[:-1]).any():  # a lone station is no line
-                kept.append(rest_of(crack.only(outside), rejected[outside]))
-        return list(filter(None, kept))
+            is_line = outside.all() or (outside[1:] & outside[:-1]).any()  # unlike a lone station
+            kept.append(rest_of(crack.only(outside), rejected[outside]) if is_line else None)
+        return kept
 
-    def applied(self, found: Sequence[Crack], drawn: Sequence[Crack]) -> list[Crack]:
+    def _detected(self, findings: Findings) -> tuple[list[Crack], list[Crack]]:
+        """The detector's cracks and its possible ones, of which confirmed stretches are cracks."""
+        kept, sure = self._kept([*findings.cracks, *findings.possible]), len(findings.cracks)
+        cracks, doubtful = list(filter(None, kept[:sure])), list(filter(None, kept[sure:]))
+        if not doubtful:
+            return cracks, []
+        confirmed, possible = covered(doubtful + cracks, chain(*self.confirmed), SAME_COURSE), []
+        for crack, stations in zip(doubtful, confirmed, strict=False):
+            along = stretches(crack, stations, SHORTEST_REST)
+            if (rest := rest_of(crack, along)) is not crack:
+                cracks.append(crack.only(along) if rest else crack)
+            if rest:
+                possible.append(rest)
+        return cracks, possible
+
+    def applied(self, findings: Findings, drawn: Sequence[Crack]) -> Outcome:
         """`drawn` are the cracks of `lost`, measured; they count where the detector has none."""
-        cracks = self._kept(found)
+        detected, possible = self._detected(findings)
+        cracks = list(detected)
         for whole in drawn:
             if (outside := self.outside(whole.points)).any():
                 crack = whole.only(outside)
                 (known,) = covered([crack], chain(*(c.lines for c in cracks)), SAME_COURSE)
                 cracks += filter(None, [rest_of(crack, known)])
-        return cracks
+        if not possible:
+            return Outcome(cracks, [], 0)
+        possible = _without(possible, chain(*(c.lines for c in cracks[len(detected) :])), detected)
+        still_open = _without(possible, self.dismissed, cracks)
+        return Outcome(cracks, still_open, len(possible) - len(still_open))
 
-    def lost(self, found: Sequence[Crack]) -> list[list[Line]]:
+    def lost(self, findings: Findings) -> list[list[Line]]:
         """The traced cracks, and those confirmed ones that the detector no longer finds whole."""
         if not self.confirmed:
             return self.traced
-        present = KDTree(np.vstack([np.empty((0, 2)), *(c.points for c in self._kept(found))]))
+        detected, _ = self._detected(findings)
+        present = KDTree(np.vstack([np.empty((0, 2)), *(crack.points for crack in detected)]))
         confirmed = (points[self.outside(points)] for points in map(points_along, self.confirmed))
         missing = (present.query(points)[0] > NEAR for points in confirmed)
         gone = (far.sum() > min(LEAST_LOST, len(far) / 2) for far in missing)

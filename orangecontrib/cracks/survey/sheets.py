@@ -87,6 +87,7 @@ def image_columns(unit: str) -> list[Column]:
 
     numbers: dict[str, Callable[[Assessment], float | None]] = {
         "cracks": lambda p: len(p.cracks) if p.is_assessed else None,
+        "possible_cracks": lambda p: len(p.possible) if p.possible or p.is_assessed else None,
         "total_length_px": length,
         "max_width_px": width_px,
         "density_px_per_mpx": lambda p: per_area(p, 1e6),

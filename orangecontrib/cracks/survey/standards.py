@@ -13,6 +13,7 @@ NO_SCALE, TOO_THIN = "no scale", "too thin to judge"
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 RISING_COLOURS = ("#009E73", "#F0E442", "#E69F00", "#D55E00")
 UNSURE_COLOUR, NO_SCALE_COLOUR = "#CC79A7", "#56B4E9"
+POSSIBLE_COLOUR = "#0072B2"
 
 
 def length_text(millimetres: float, unit: str, digits: int = 2) -> str:
