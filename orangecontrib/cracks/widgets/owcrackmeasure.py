@@ -1,7 +1,6 @@
 """Crack Measure: where each crack is, how long and how wide, and a report to hand in."""
 
 import datetime
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from ..adapters.models import CrackModel
 from ..files import unused_name
 from ..imaging.folders import shared_folder
 from ..progress import Progress
-from ..survey.assessment import VERDICTS, Criteria, Photograph
+from ..survey.assessment import Criteria, Photograph, verdict_counts
 from ..survey.editor import Editor, Literals
 from ..survey.grading import SCALE_CHANGED
 from ..survey.inspection import Inspection, inspect, reassessed
@@ -304,8 +303,8 @@ class OWCrackMeasure(CrackWidget):
     def send_report(self) -> None:
         if (inspection := self.inspection) is None:
             return
-        counts = Counter(photo.verdict for photo in inspection.assessed.values())
-        facts = {verdict.capitalize(): counts[verdict] for verdict in VERDICTS}
+        counts = verdict_counts(inspection.assessed.values())
+        facts = {text.capitalize(): count for text, count in counts.items()}
         self.report_facts("Model", model_facts(inspection.detector))
         self.report_facts("Photographs", {**facts, "Limits": inspection.criteria.standard.title})
         self.report_facts("Shown", {"Photograph": self.panel.caption.text()})

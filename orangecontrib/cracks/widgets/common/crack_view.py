@@ -12,11 +12,12 @@ from AnyQt.QtWidgets import QGraphicsPathItem
 
 from ...survey.assessment import Assessment
 from ...survey.cracks import Crack, in_box
+from ...survey.standards import POSSIBLE_COLOUR
 from .photo_pane import PhotoPane
 from .picking import PickingBox
 
 SELECT, TRACE, EXCLUDE, SCALE = "select", "trace", "exclude", "scale"
-PICK_PIXELS = 12  # on the screen
+PICK_PIXELS, DASH = 12, 7  # on the screen
 CENTRE = 0.5  # a pixel's centre, from its corner
 
 
@@ -34,8 +35,20 @@ def _curve(cracks: Sequence[Crack], colour: str, width: int) -> pg.PlotCurveItem
     return curve
 
 
+def _dashed(cracks: Sequence[Crack], colour: str, width: int) -> QGraphicsPathItem:
+    """A path, as `_curve` would begin the dashes anew at every point."""
+    path = QPainterPath()
+    for line in (line for crack in cracks for line in crack.lines):
+        path.addPath(pg.arrayToQPath(*(line + CENTRE).T))
+    pen = pg.mkPen(colour, width=width, dash=[DASH / width] * 2)
+    pen.setCapStyle(Qt.FlatCap)
+    item = QGraphicsPathItem(path)
+    item.setPen(pen)
+    return item
+
+
 class CrackView(PhotoPane):
-    picked = pyqtSignal(list, bool)  # places among the cracks, and whether to add them
+    picked = pyqtSignal(list, bool)  # places in the photograph's `lines`, and whether to add them
     traced = pyqtSignal(list)
     excluded = pyqtSignal(list)
     spanned = pyqtSignal(float)
@@ -75,14 +88,25 @@ class CrackView(PhotoPane):
         shade = QGraphicsPathItem(regions)
         shade.setBrush(pg.mkBrush(0, 0, 0, 110))
         shade.setPen(pg.mkPen("w", style=Qt.DashLine))
-        cracks = photo.cracks
-        marks = [shade, _curve([cracks[place].crack for place in selected], "w", 6)]
+        cracks, possible = photo.cracks, [graded.crack for graded in photo.possible]
+        chosen = {photo.lines[place].crack for place in selected}
+        marks = [shade, _curve(list(chosen.difference(possible)), "w", 6)]
+        # The gaps stay clear, as it is through them that the user judges the line.
+        marks += [_dashed(list(chosen.intersection(possible)), "w", 10), _dashed(possible, "w", 4)]
+        marks.append(_dashed(possible, POSSIBLE_COLOUR, 2))
         for colour in dict.fromkeys(graded.band.colour for graded in cracks[::-1]):
             marks.append(_curve([g.crack for g in cracks if g.band.colour == colour], colour, 2))
         widest = np.reshape([graded.crack.widest_point for graded in cracks], (-1, 2)) + CENTRE
         for colour, size in (("k", 13), ("w", 17)):  # to show on pale concrete and in a black crack
             marks.append(_Rings(pos=widest, size=size, brush=None, pen=pg.mkPen(colour, width=2)))
         return marks
+
+    def frame_whole(self, crack: Crack) -> None:
+        self.frame(*crack.points.min(0).tolist(), *crack.points.max(0).tolist())
+
+    def keep_in_sight(self, crack: Crack) -> None:
+        if not self._fitted:
+            self.frame_whole(crack)
 
     def _set_clicks(self, clicks: list[list[float]]) -> None:
         self._clicks = clicks
@@ -94,7 +118,7 @@ class CrackView(PhotoPane):
         last = np.subtract(self.photo.findings.shape[::-1], 1)
         point = np.clip([place.x() - CENTRE, place.y() - CENTRE], 0, last)
         if self.tool == SELECT:
-            away = [np.linalg.norm(g.crack.points - point, axis=1).min() for g in self.photo.cracks]
+            away = [np.linalg.norm(g.crack.points - point, axis=1).min() for g in self.photo.lines]
             near = min(away, default=np.inf) < 3 + PICK_PIXELS * self.box.viewPixelSize()[0]
             self.picked.emit([int(np.argmin(away))] if near else [], adds)
         elif self.tool != EXCLUDE and (not self._clicks or math.dist(point, self._clicks[-1]) > 3):
@@ -110,7 +134,7 @@ class CrackView(PhotoPane):
         if self.tool == EXCLUDE:
             self.excluded.emit(box)
         else:
-            inside = [in_box(graded.crack.points, box).any() for graded in self.photo.cracks]
+            inside = [in_box(graded.crack.points, box).any() for graded in self.photo.lines]
             self.picked.emit(np.flatnonzero(inside).tolist(), False)
 
     def finish_trace(self) -> None:

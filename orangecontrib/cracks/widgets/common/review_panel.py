@@ -20,14 +20,15 @@ from AnyQt.QtWidgets import (
 
 from ...imaging.reading import read_image
 from ...survey import edits
-from ...survey.assessment import Assessment
+from ...survey.assessment import POSSIBLE_CRACK, Assessment
 from ...survey.cracks import Crack
 from ...survey.editor import Editor
 from ...survey.grading import NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from ...survey.inspection import Inspection
 from ...survey.review import Review
 from ...survey.scales import ScaleInput, clicked_scale
-from ...survey.standards import MM_IN
+from ...survey.standards import MM_IN, POSSIBLE_COLOUR
+from .crack_table import CrackTable
 from .crack_view import EXCLUDE, SCALE, SELECT, TRACE, CrackView
 from .photo_pane import pyramid
 from .pictures import PictureLoader
@@ -44,9 +45,9 @@ MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ ", NEW_CRACKS: "⚠ "}
 
 
 def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
-    if not (one and other and one.hash == other.hash and len(one.cracks) == len(other.cracks)):
+    if not (one and other and one.hash == other.hash and len(one.lines) == len(other.lines)):
         return False
-    pairs = zip(one.cracks, other.cracks, strict=True)
+    pairs = zip(one.lines, other.lines, strict=True)
     return all(np.array_equal(a.crack.points, b.crack.points) for a, b in pairs)
 
 
@@ -63,18 +64,9 @@ class ReviewPanel(QWidget):
         self._typing = QTimer(self, singleShot=True, interval=NOTE_PAUSE)
         self._levels: object = None
         self.view = CrackView()
-        self.photographs = RowTable({"Photograph": 0, "Result": 13})
+        self.photographs = RowTable({"Photograph": 0, "Result": 14})
         self.photographs.setTextElideMode(Qt.ElideMiddle)
-        self.cracks = RowTable(
-            {
-                "Crack": 8,
-                "Greatest width": 15,
-                "Length": 10,
-                "Direction": 10,
-                "Band": 0,
-                "Status": 13,
-            }
-        )
+        self.cracks = CrackTable()
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
         self.note = QLineEdit(placeholderText="on this photograph, for the report")
         self.loader = PictureLoader(self, most=2)
@@ -109,6 +101,7 @@ class ReviewPanel(QWidget):
         }
         self.tools[SELECT].setChecked(True)
         bar.addSeparator()
+        self.accept = add("Accept", "A", "These possible cracks are cracks", self._accept)
         self.reject = add("Reject", Qt.Key_Delete, "These are no cracks", self._reject)
         self.gauge = add("Gauge", "G", "Type in this crack's width", self._ask_gauge)
         self.undo = add("Undo", QKeySequence.Undo, "Take back the last change", self._take_back)
@@ -116,7 +109,8 @@ class ReviewPanel(QWidget):
         bar.addSeparator()
         self.lines = add("Lines", "L", "Draw over the cracks, or see them bare", self._draw, True)
         self.lines.setChecked(True)
-        self.reviewed = add("Reviewed", "R", "I have checked this photograph", self._mark, True)
+        done = "I have checked this photograph, and dismiss the possible cracks that are left"
+        self.reviewed = add("Reviewed", "R", done, self._mark, True)
         finish = QAction(self, triggered=self.view.finish_trace)
         finish.setShortcuts([Qt.Key_Return, Qt.Key_Enter])
         finish.setEnabled(False)
@@ -179,19 +173,13 @@ class ReviewPanel(QWidget):
         photo, unit = self.editor.photo(self._order[place]), self._unit
         name = MARKS.get(photo.status, "") + photo.photograph.name
         if not photo.cracks:
-            return (name, photo.verdict), None
+            colour = POSSIBLE_COLOUR if photo.verdict == POSSIBLE_CRACK else None
+            return (name, photo.verdict_text), colour
         return (name, photo.width_text(photo.cracks[0], unit)), photo.cracks[0].band.colour
 
     def _show_photograph(self) -> None:
-        photo, unit = self.photo, self._unit
-
-        def row(place: int) -> Row:
-            assert photo is not None
-            graded = photo.cracks[place]
-            texts = *photo.size_texts(graded, unit), graded.band.title, graded.status
-            return (str(place + 1), *texts), graded.band.colour
-
-        self.cracks.show_rows(len(photo.cracks) if photo else 0, row)
+        photo = self.photo
+        self.cracks.show_photograph(photo, self._unit)
         if not _same_cracks(photo, self.view.photo):
             self.cracks.select([])
         if self.note.text().strip() != (note := photo.review.note if photo else ""):
@@ -220,6 +208,7 @@ class ReviewPanel(QWidget):
     def _draw(self) -> None:
         selected = self.cracks.selected
         self.view.show_cracks(self.photo, selected, self.lines.isChecked())
+        self.accept.setEnabled(bool(self._chosen_possible()))
         self.reject.setEnabled(bool(selected))
         self.gauge.setEnabled(len(selected) == 1)
 
@@ -233,13 +222,20 @@ class ReviewPanel(QWidget):
         self._draw()
 
     def _chosen(self) -> list[Crack]:
-        return (
-            [self.photo.cracks[place].crack for place in self.cracks.selected] if self.photo else []
-        )
+        lines = self.photo.lines if self.photo else []
+        return [lines[place].crack for place in self.cracks.selected]
+
+    def _chosen_possible(self) -> list[int]:
+        """Their places among the possible cracks."""
+        sure = len(self.photo.cracks) if self.photo else 0
+        return [place - sure for place in self.cracks.selected if place >= sure]
 
     def _zoom(self) -> None:
         for crack in self._chosen()[:1]:
-            self.view.frame(*crack.widest_point, *crack.widest_point)
+            if self._chosen_possible():  # it is judged by its course, not by its width
+                self.view.frame_whole(crack)
+            else:
+                self.view.frame(*crack.widest_point, *crack.widest_point)
 
     def edit(self, change: Callable[..., Review], *given: Any) -> None:
         """`change` is a function of `edits`, for the photograph shown."""
@@ -261,8 +257,20 @@ class ReviewPanel(QWidget):
             self.photographs.select(places[:1])
         self.announce()
 
+    def _decide(self, change: Callable[..., Review]) -> None:
+        """From a possible crack it moves on to the next, so that each takes one key."""
+        decided = self._chosen_possible()
+        self.edit(change, self._chosen())
+        if decided and (photo := self.photo) and photo.possible:
+            self.cracks.select([len(photo.cracks) + min(*decided, len(photo.possible) - 1)])
+            self.view.keep_in_sight(*self._chosen())
+            self._draw()
+
+    def _accept(self) -> None:
+        self._decide(edits.accepting)
+
     def _reject(self) -> None:
-        self.edit(edits.rejecting, self._chosen())
+        self._decide(edits.rejecting)
 
     def _clear(self) -> None:
         self.edit(edits.clearing)

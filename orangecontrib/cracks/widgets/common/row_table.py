@@ -12,7 +12,7 @@ from AnyQt.QtCore import (
     Qt,
     pyqtSignal,
 )
-from AnyQt.QtGui import QColor
+from AnyQt.QtGui import QColor, QFont
 from AnyQt.QtWidgets import QHeaderView, QTableView
 
 from .gallery import selected_places
@@ -25,6 +25,7 @@ class _Rows(QAbstractTableModel):
     def __init__(self, parent: QTableView, titles: Sequence[str]) -> None:
         super().__init__(parent)
         self.titles, self.count = titles, 0
+        self.heading: int | None = None
         self.row: Callable[[int], Row] = lambda _: ((), None)
 
     def rowCount(self, _parent: QModelIndex | None = None) -> int:
@@ -36,7 +37,22 @@ class _Rows(QAbstractTableModel):
     def headerData(self, section: int, side: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
         return self.titles[section] if (side, role) == (Qt.Horizontal, Qt.DisplayRole) else None
 
+    def flags(self, index: QModelIndex) -> Qt.ItemFlag:
+        return Qt.NoItemFlags if index.row() == self.heading else super().flags(index)
+
+    def _heading_data(self, index: QModelIndex, role: int) -> Any:
+        font, palette = QFont(self.parent().font()), self.parent().palette()
+        font.setBold(True)
+        return {
+            Qt.DisplayRole: self.row(index.row())[0][0],
+            Qt.FontRole: font,
+            Qt.ForegroundRole: palette.text(),
+            Qt.BackgroundRole: palette.window(),
+        }.get(role)
+
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+        if index.row() == self.heading:
+            return self._heading_data(index, role)
         if role not in (Qt.DisplayRole, Qt.ToolTipRole, Qt.DecorationRole):
             return None
         texts, colour = self.row(index.row())
@@ -71,13 +87,16 @@ class RowTable(QTableView):
         ):
             signal.connect(lambda: self._quiet or self.changed.emit())
 
-    def show_rows(self, count: int, row: Callable[[int], Row]) -> None:
-        """The selection stays if the number of rows does."""
+    def show_rows(self, count: int, row: Callable[[int], Row], heading: int | None = None) -> None:
+        """The selection stays if the number of rows does. The row `heading` has one text."""
         self._quiet, self.rows.row = True, row
-        if count != self.rows.count:
+        if (count, heading) != (self.rows.count, self.rows.heading):
             self.rows.beginResetModel()
-            self.rows.count = count
+            self.rows.count, self.rows.heading = count, heading
             self.rows.endResetModel()
+            self.clearSpans()
+            if heading is not None:
+                self.setSpan(heading, 0, 1, len(self.rows.titles))
         self._quiet = False
         self.viewport().update()
 
