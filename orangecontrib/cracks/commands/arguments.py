@@ -46,7 +46,9 @@ def _network(parser: Parser) -> None:
 
 
 def _model(parser: Parser) -> None:
-    parser.add_argument("--model", metavar="MODEL", type=Path, help="the built-in one by default")
+    parser.add_argument(
+        "--model", metavar="MODEL", type=Path, help="a file, builtin (the default) or builtin-1"
+    )
 
 
 def _inspect(parser: Parser) -> None:
@@ -131,13 +133,13 @@ def argument_parser() -> Parser:
     train.add_argument(
         "--backbone",
         metavar="NAME",
-        help="builtin, general, vgg16, alexnet, resnet18, resnet34, or TIMM_NAME:LAYER",
+        help="builtin, builtin-1, general, vgg16, alexnet, resnet18, resnet34, or TIMM_NAME:LAYER",
     )
     train.add_argument("--epochs", metavar="N", type=_positive)
     train.add_argument("--seed", metavar="N", type=_seed, default=0)
 
     calibrate = command("calibrate", "detection", "Set a detector's threshold on labelled images.")
-    calibrate.add_argument("model", metavar="MODEL", type=Path, help="a file, or 'builtin'")
+    calibrate.add_argument("model", metavar="MODEL", type=Path, help="a file, builtin or builtin-1")
     _folder_of_images(calibrate)
     _output(calibrate, "MODEL2", "the model file to write")
     rule = calibrate.add_mutually_exclusive_group()

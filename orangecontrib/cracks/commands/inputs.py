@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..detection.builtin import BUILTIN, builtin_detector
+from ..detection.builtin import BUILTIN_NAMES, builtin_detector
 from ..detection.detector import Detector
 from ..detection.model_file import load_detector
 from ..errors import CrackError
@@ -47,8 +47,10 @@ def truth_of(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
 
 
 def detector_named(model: Path | None) -> Detector:
-    if model is None or (str(model) == BUILTIN and not model.is_file()):
+    if model is None:
         return builtin_detector()
+    if str(model) in BUILTIN_NAMES and not model.is_file():
+        return builtin_detector(BUILTIN_NAMES[str(model)])
     return load_detector(model)
 
 

@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 
+from ..detection.builtin import BUILTIN_NAMES
 from ..errors import CrackError
 from ..networks.catalog import BACKBONES, WEIGHTS, WHOLE_IMAGE_NETWORKS
 from ..networks.weights import fetch
 from . import console
 
-USUAL, SHIPPED = ("general", "inception-v3"), ("builtin", "crack-focused")
+USUAL, SHIPPED = ("general", "inception-v3"), (*BUILTIN_NAMES, "crack-focused")
 
 
 def weights(options: Namespace) -> int:

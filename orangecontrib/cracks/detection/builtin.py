@@ -9,7 +9,16 @@ from .model_file import from_bytes
 
 BUILTIN = "builtin"
 BACKBONE_TITLES = {BUILTIN: "Built-in", **{name: row.title for name, row in BACKBONES.items()}}
+FIRST_EDITION = 1  # what a workflow rests on if it does not say
 EDITION = 2  # earlier ones ship too, for the workflows that rest on them
+EDITIONS = range(EDITION, FIRST_EDITION - 1, -1)
+
+
+def builtin_name(edition: int) -> str:
+    return f"{BUILTIN}-{edition}"
+
+
+BUILTIN_NAMES = {BUILTIN: EDITION, **{builtin_name(edition): edition for edition in EDITIONS}}
 
 
 @functools.cache
@@ -23,4 +32,13 @@ def builtin_detector(edition: int = EDITION) -> Detector:
 
 
 def backbone_named(name: str) -> Backbone:
-    return builtin_detector().backbone if name == BUILTIN else BACKBONES[name]
+    if name in BUILTIN_NAMES:
+        return builtin_detector(BUILTIN_NAMES[name]).backbone
+    return BACKBONES[name]
+
+
+def edition_of(backbone: Backbone) -> int | None:
+    """The edition whose weights these are, however the head or the threshold was changed."""
+    if backbone.weights != BUILTIN:
+        return None
+    return next((n for n in EDITIONS if _edition(n).backbone.checksum == backbone.checksum), None)

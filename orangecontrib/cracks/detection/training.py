@@ -18,7 +18,7 @@ from ..networks.catalog import Backbone
 from ..networks.jobs import UNCACHED
 from ..networks.running import frozen_network
 from ..progress import Progress, Step, part, silent
-from .builtin import BACKBONE_TITLES, BUILTIN, backbone_named, builtin_detector
+from .builtin import BACKBONE_TITLES, BUILTIN_NAMES, backbone_named, builtin_detector, edition_of
 from .detector import Detector
 from .examples import REAL, Examples, plan_examples
 from .fitting import Fitted, fit_head
@@ -44,12 +44,12 @@ def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
         name, _, layer = backbone.partition(":")
         return loading.self_contained(loading.timm_backbone(name, layer, file, progress))
     if isinstance(backbone, str):
-        if backbone not in BACKBONE_TITLES:
+        if backbone not in (names := [*(BUILTIN_NAMES | BACKBONE_TITLES)]):
             raise CrackError(
-                f"There is no backbone '{backbone}'. Choose one of {', '.join(BACKBONE_TITLES)}, "
+                f"There is no backbone '{backbone}'. Choose one of {', '.join(names)}, "
                 "or a timm network and layer such as resnet50.a1_in1k:layer3."
             )
-        if backbone == BUILTIN and file:
+        if backbone in BUILTIN_NAMES and file:
             raise CrackError(
                 "The built-in backbone has its own weights. Choose another for a file."
             )
@@ -88,7 +88,7 @@ def train(
     progress(Step(0.08, "Preparing examples", pictures=examples.preview(tiles)))
     prepared = 0.15 if recipe.head == "paper" else 0.8  # about the share of the time it takes
 
-    base = builtin_detector() if backbone.weights == BUILTIN else None
+    base = builtin_detector(edition) if (edition := edition_of(backbone)) else None
     start = base.head if base and recipe.head == DEFAULT.head else None
 
     def fitted_detector(report: Progress) -> tuple[Fitted, Detector]:
