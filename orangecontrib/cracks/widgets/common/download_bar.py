@@ -1,37 +1,26 @@
-"""The question before a large download. It is no dialog, so a workflow never waits on it."""
+"""The question before a large download."""
 
 from collections.abc import Callable
 from weakref import WeakSet
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QStyle, QWidget
+from AnyQt.QtWidgets import QWidget
 
 from ...networks.catalog import Weights
+from .question_bar import QuestionBar
 
 
-class DownloadBar(QFrame):
+class DownloadBar(QuestionBar):
     """Lies across the top of a widget while `weights` are on offer."""
 
     _offering: WeakSet["DownloadBar"] = WeakSet()
 
     def __init__(
-        self, widget: QWidget, accepted: Callable[[Weights], None], arrived: Callable[[], None]
+        self, widget: QWidget, accepted: Callable[[Weights], object], arrived: Callable[[], None]
     ) -> None:
-        super().__init__(widget, frameShape=QFrame.StyledPanel)
+        super().__init__(widget)
         self.weights: Weights | None = None
         self._arrived = arrived
-        self.setSizePolicy(QSizePolicy.Preferred, QSizePolicy.Maximum)
-        icon = QLabel()
-        icon.setPixmap(self.style().standardIcon(QStyle.SP_MessageBoxQuestion).pixmap(24))
-        self.text = QLabel(wordWrap=True, textFormat=Qt.PlainText)
-        self.button = QPushButton("Download", autoDefault=False)
-        self.button.clicked.connect(lambda: self.weights and accepted(self.weights))
-        row = QHBoxLayout(self)
-        row.addWidget(icon)
-        row.addWidget(self.text, 1)
-        row.addWidget(self.button)
-        widget.layout().insertWidget(0, self)
-        self.hide()
+        self.button = self.add_button("Download", lambda: self.weights and accepted(self.weights))
 
     def offer(self, weights: Weights | None) -> None:
         self.weights = weights
