@@ -8,6 +8,7 @@ from Orange.base import Model
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import Results
 
+from ..detection.builtin import edition_of
 from ..errors import CrackError
 from ..exploration.clustering import NO_CLUSTER, leaves_among
 from ..exploration.neighbours import Distance, Space, usable_rows
@@ -18,7 +19,7 @@ from ..imaging.reading import hashes_of
 from ..progress import Progress, Step, part
 from . import labelling, locations, tables
 from .cluster_models import ClusterDetector, ClusterModel, Placer
-from .embeddings import feature_domain, focus_of, vectors_of
+from .embeddings import detector_behind, feature_domain, focus_of, vectors_of
 from .measures import WIDTH_UNIT, width_variable
 from .scores import evaluation_results, prediction_variable, score_variable
 
@@ -59,6 +60,12 @@ class Clustered:
     separation: Separation | None
     seen: int
     placer: Placer | None
+
+    @property
+    def edition(self) -> int | None:
+        """Of the built-in weights under the features, if they rest on any."""
+        detector = detector_behind(self.data)
+        return edition_of(detector.backbone) if detector else None
 
     @property
     def width_unit(self) -> str | None:

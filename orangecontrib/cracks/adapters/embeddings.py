@@ -13,7 +13,7 @@ from ..imaging.reading import Skipped
 from ..progress import Progress, silent
 from . import labelling, locations
 from .models import refuse_skipped
-from .scores import score_variable, scored_table
+from .scores import detector_of, score_variable, scored_table
 
 
 @dataclass(frozen=True)
@@ -93,3 +93,10 @@ def focus_of(domain: Domain) -> Detector | None:
     values = (variable.compute_value for variable in domain.attributes)
     column = next((value for value in values if isinstance(value, EmbeddingColumn)), None)
     return column.compute_shared.embedder.focus if column else None
+
+
+def detector_behind(data: Table) -> Detector | None:
+    """The one that the features depend on. After PCA or the like, only the scores name it."""
+    if any(isinstance(v.compute_value, EmbeddingColumn) for v in data.domain.attributes):
+        return focus_of(data.domain)
+    return detector_of(data)

@@ -3,6 +3,7 @@
 import copy
 import html
 from functools import partial
+from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt
@@ -23,6 +24,7 @@ from ..adapters.clusters import (
     profile_clusters,
 )
 from ..adapters.embeddings import focus_of, vectors_of
+from ..detection.builtin import FIRST_EDITION
 from ..errors import CrackError
 from ..exploration.clustering import SAMPLE, Cut, Tree, ward
 from ..exploration.notes import Note, blank_note, match_notes
@@ -72,6 +74,7 @@ class OWClusterProfiler(CrackWidget):
             "{} names or marks were for other clusters than these, and are not applied."
         )
 
+    settings_version = 2
     column = Setting(AUTOMATIC, schema_only=True)
     cut = Setting("top")
     top_n = Setting(20)
@@ -140,6 +143,12 @@ class OWClusterProfiler(CrackWidget):
         self.set_data(None)
         self.refresh()
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        if version == 1:
+            for note in settings.get("saved_notes", []):
+                note.setdefault("edition", FIRST_EDITION)
+
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data, self._trees, self._hashes = self.located(data), {}, []
@@ -206,7 +215,12 @@ class OWClusterProfiler(CrackWidget):
 
     def _show(self, found: Clustered | None) -> None:
         self.found = found
-        self.notes = match_notes(self.saved_notes, found.names, found.clusters) if found else {}
+        self.notes = (
+            match_notes(self.saved_notes, found.names, found.clusters, found.edition)
+            if found
+            else {}
+        )
+        self._tie_notes()
         self.table.show_clusters(found, self.notes)
         self.gallery.use_plain_thumbnails()
         self.figures.setText(self._figures_html())
@@ -226,6 +240,12 @@ class OWClusterProfiler(CrackWidget):
         self.Information.unmatched(unmatched, shown=unmatched > 0)
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
         self.commit.now()
+
+    def _tie_notes(self) -> None:
+        """To the built-in weights that their clusters rest on."""
+        if self.found and (edition := self.found.edition):
+            for note in self.notes.values():
+                note["edition"] = edition
 
     def _figures_html(self) -> str:
         if self.found is None or self.found.separation is None:
@@ -258,6 +278,7 @@ class OWClusterProfiler(CrackWidget):
                 )
                 self.saved_notes.append(self.notes[cluster])
             self.notes[cluster][field] = value
+        self._tie_notes()
         # Notes on other clusterings are kept, in case the user goes back to one.
         self.saved_notes = [
             n for n in self.saved_notes if any(map(n.get, ("name", "mark", "selected")))
