@@ -5,6 +5,7 @@ import numpy as np
 from sklearn.metrics import rand_score
 
 from orangecontrib.cracks.adapters import labelling, locations
+from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.imaging.sample_site import PHOTOGRAPHS
@@ -74,7 +75,7 @@ class TestOtherTutorials(WorkflowTest):
         workflow = self.load((ROOT / "tutorials" / "1-find-cracks-at-once.ows").read_text()).run()
         assert workflow.errors() == {}
         detection = workflow["Heatmap Viewer"].detection
-        assert (detection.detector.name, detection.evidence.seen) == ("Built-in detector", 0)
+        assert (detection.detector, detection.evidence.seen) == (builtin_detector(), 0)
         assert detection.evidence.confusion(detection.detector.threshold).accuracy > 0.93
 
     def test_the_inspection(self):

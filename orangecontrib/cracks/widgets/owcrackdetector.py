@@ -16,7 +16,7 @@ from ..adapters.scores import Detection, detect
 from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.paths import SavedPath
 from .common.texts import fact_lines, figure_texts, text_label
@@ -24,7 +24,7 @@ from .common.texts import fact_lines, figure_texts, text_label
 KIND = f"Crack detector (*{SUFFIX})"
 
 
-class OWCrackDetector(CrackWidget):
+class OWCrackDetector(BuiltinWidget):
     name = "Crack Detector"
     description = "Score images with the built-in crack detector, or with one of your own."
     icon = "icons/CrackDetector.svg"
@@ -43,11 +43,11 @@ class OWCrackDetector(CrackWidget):
         model = Output("Model", CrackModel, dynamic=False)
         skipped = Output("Skipped Images", Table)
 
-    class Warning(CrackWidget.Warning):
+    class Warning(BuiltinWidget.Warning):
         larger = Msg("{}")
         not_saved = Msg("The model was not saved: {}.")
 
-    class Information(CrackWidget.Information):
+    class Information(BuiltinWidget.Information):
         unclear = Msg(  # no warning: sub-folders are as often a structure's elements
             "No accuracy is given. {}\nTo test, say what they mean in Crack Splitter."
         )

@@ -14,7 +14,7 @@ from ..detection.detector import Detector
 from ..exploration.embedding import CRACK_FOCUSED, FOCUSED, GENERAL_FOCUSED, NETWORKS, embedder_for
 from ..imaging.reading import Skipped
 from ..progress import Progress
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.model_facts import WAITING
 from .common.texts import fact_lines, text_label
@@ -27,7 +27,7 @@ def _embed(
     return embedded_table(embedder_for(network, focus, file), data, progress)
 
 
-class OWCrackEmbedder(CrackWidget):
+class OWCrackEmbedder(BuiltinWidget):
     name = "Crack Embedder"
     description = "Turn images into vectors for clustering and learning, without uploading them."
     icon = "icons/CrackEmbedder.svg"
@@ -44,7 +44,7 @@ class OWCrackEmbedder(CrackWidget):
         embeddings = Output("Embeddings", Table, default=True)
         skipped = Output("Skipped Images", Table)
 
-    class Information(CrackWidget.Information):
+    class Information(BuiltinWidget.Information):
         model_unused = Msg("Only the crack-focused network uses the connected model.")
 
     settings_version = 2
@@ -67,6 +67,7 @@ class OWCrackEmbedder(CrackWidget):
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, object], version: int) -> None:
+        super().migrate_settings(settings, version)
         # Names and marks saved downstream belong to the clusters of that very embedding.
         if version == 1 and settings.get("network") == CRACK_FOCUSED:
             settings["network"] = GENERAL_FOCUSED
@@ -82,6 +83,11 @@ class OWCrackEmbedder(CrackWidget):
     def reset(self) -> None:
         self._finished((None, []))
 
+    def _focus(self) -> Detector | None:
+        if self.model is not None:
+            return self.model.detector
+        return self.builtin if self.network == CRACK_FOCUSED else None
+
     def refresh(self) -> None:
         self.begin()
         focused, focus = self.network in FOCUSED, self.model and self.model.detector
@@ -89,7 +95,9 @@ class OWCrackEmbedder(CrackWidget):
         if focused and focus is None and self.is_linked("Model"):
             self.about.setText(WAITING)
             return
-        shipped = "the built-in detector" if self.network == CRACK_FOCUSED else "a shipped detector"
+        on_builtin = focus is None and self.network == CRACK_FOCUSED
+        self.rest_on_builtin(on_builtin)
+        shipped = f"the {self.builtin.name}" if on_builtin else "a shipped detector"
         finder = f"the connected detector ({focus.name})" if focus else shipped
         where = (
             f"the place where {finder} finds a crack most likely" if focused else "the whole image"
@@ -98,12 +106,12 @@ class OWCrackEmbedder(CrackWidget):
         if self.data is None:
             self.weights.ask_ahead()
         else:
-            job = partial(_embed, self.data, self.network, focus, self.weights.file.value)
+            job = partial(_embed, self.data, self.network, self._focus(), self.weights.file.value)
             self.run(job, self._finished)
 
     def _finished(self, result: tuple[Table | None, list[Skipped]]) -> None:
         table, skipped = result
-        backbone = embedder_for(self.network, self.model and self.model.detector).backbone
+        backbone = embedder_for(self.network, self._focus()).backbone
         self.weights.describe(backbone, takes_file=self.network not in FOCUSED)
         self.facts = (
             {"Embedded": f"{len(table)} images", "Values": table.X.shape[1]} if table else {}

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from typing import Any
 
 from AnyQt.QtWidgets import QComboBox, QFormLayout
 from Orange.data import Table
@@ -10,11 +11,11 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from ..adapters.models import CrackModel, FCDDLearner
-from ..detection.builtin import BACKBONE_TITLES, BUILTIN, backbone_named
+from ..detection.builtin import BACKBONE_TITLES, BUILTIN, backbone_named, builtin_name
 from ..detection.recipes import DEFAULT, RECIPES
 from ..imaging.reading import Skipped
 from ..progress import Progress, Step, StopAndKeep
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
 from .common.model_facts import model_facts
@@ -25,7 +26,7 @@ RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Paper (confetti;
 TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")
 
 
-class OWFCDDTrainer(CrackWidget):
+class OWFCDDTrainer(BuiltinWidget):
     name = "FCDD Trainer"
     description = "Train a crack detector on images of sound concrete, with few or no cracks."
     icon = "icons/FCDDTrainer.svg"
@@ -94,7 +95,7 @@ class OWFCDDTrainer(CrackWidget):
 
     def handleNewSignals(self) -> None:
         self.begin()
-        self.commit.deferred()
+        self._changed()
 
     def _recipe_changed(self) -> None:
         for setting in TUNABLE:
@@ -111,7 +112,15 @@ class OWFCDDTrainer(CrackWidget):
         self.commit.deferred()
 
     def _describe_weights(self) -> None:
-        self.weights.describe(backbone_named(self.backbone), takes_file=self.backbone != BUILTIN)
+        on_builtin = self.backbone == BUILTIN
+        self.rest_on_builtin(on_builtin)
+        self.weights.describe(backbone_named(self._tuned()["backbone"]), takes_file=not on_builtin)
+
+    def _tuned(self) -> dict[str, Any]:
+        settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
+        if self.backbone == BUILTIN:
+            settings["backbone"] = builtin_name(self.shipped_edition)
+        return settings
 
     def stop_and_keep(self) -> None:
         self._stop.set()
@@ -129,9 +138,8 @@ class OWFCDDTrainer(CrackWidget):
     def commit(self) -> None:
         self.begin()
         self._describe_weights()
-        settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
         recipe = replace(
-            RECIPES[self.recipe], **settings, weights_file=self.weights.file.value or None
+            RECIPES[self.recipe], **self._tuned(), weights_file=self.weights.file.value or None
         )
         learner = FCDDLearner(recipe, self.meanings)
         self.Outputs.learner.send(learner)
@@ -176,8 +184,8 @@ class OWFCDDTrainer(CrackWidget):
 
     def send_report(self) -> None:
         settings = {
-            name.replace("_", " ").capitalize(): getattr(self, name)
-            for name in ("recipe", *TUNABLE, "seed")
+            name.replace("_", " ").capitalize(): value
+            for name, value in {"recipe": self.recipe, **self._tuned()}.items()
         }
         self.report_facts("Settings", settings)
         if self.model is not None:

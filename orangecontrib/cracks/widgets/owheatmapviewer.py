@@ -20,7 +20,7 @@ from ..detection.scoring import Scores, map_of
 from ..imaging.folders import shared_folder
 from ..imaging.reading import read_image, thumbnail
 from ..progress import Progress
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
 from .common.heat_view import ColourBar, HeatView, Layers, layers_of
@@ -50,7 +50,7 @@ def _heat_thumbnail(detector: Detector, side: int, path: str, progress: Progress
     return to_qimage(overlay(small, levels))
 
 
-class OWHeatmapViewer(CrackWidget):
+class OWHeatmapViewer(BuiltinWidget):
     name = "Heatmap Viewer"
     description = "Browse images by crack score, and see where the detector sees a crack."
     icon = "icons/HeatmapViewer.svg"
@@ -66,7 +66,7 @@ class OWHeatmapViewer(CrackWidget):
         selected = Output("Selected Data", Table, default=True)
         data = Output("Data", Table)
 
-    class Information(CrackWidget.Information):
+    class Information(BuiltinWidget.Information):
         exported = Msg("Saved {} overlays in {}.")
         no_labels = Msg("This filter needs images labelled cracked or sound.")
 

@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFormLayout, QLabel
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters import labelling
 from ..adapters.models import CrackModel
 from ..adapters.scores import Detection, detect, scored_table
+from ..detection.builtin import FIRST_EDITION, edition_of
 from ..detection.metrics import Evidence, evidence_for_calibrating
 from ..detection.thresholds import Rule, calibrate
 from ..errors import CrackError
 from ..imaging.labels import lasting
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
@@ -40,7 +42,7 @@ MATRIX = """<table cellpadding="4" align="center">
 <tr><td></td></tr>{1}</table>"""
 
 
-class OWYoudenCalibrator(CrackWidget):
+class OWYoudenCalibrator(BuiltinWidget):
     name = "Youden Calibrator"
     description = "Set a crack detector's threshold on labelled images."
     icon = "icons/YoudenCalibrator.svg"
@@ -56,9 +58,17 @@ class OWYoudenCalibrator(CrackWidget):
         model = Output("Model", CrackModel, default=True, dynamic=False)
         data = Output("Data", Table)
 
+    class Information(BuiltinWidget.Information):
+        set_aside = Msg(
+            "The threshold of {} that was set by hand is not applied.\n"
+            "It was for another detector, whose scores differ."
+        )
+
     rule = Setting("youden", schema_only=True)  # "manual" is nothing without its threshold
     cap = Setting(5.0)
     threshold = Setting(1.0, schema_only=True)
+    threshold_edition = Setting(0, schema_only=True)  # of the scores, wherever they came from
+    set_aside = Setting({}, schema_only=True)  # thresholds set by hand on other editions
     crack_share = Setting(2.0)
     meanings = Setting({}, schema_only=True)
 
@@ -111,6 +121,12 @@ class OWYoudenCalibrator(CrackWidget):
         self.mainArea.layout().addWidget(self.plots)
         self.refresh()
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        super().migrate_settings(settings, version)
+        if version:
+            settings.setdefault("threshold_edition", FIRST_EDITION)
+
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
         self.model = model
@@ -146,10 +162,22 @@ class OWYoudenCalibrator(CrackWidget):
             return
         truth = labelling.training_truth(detection.table, self.labels.meanings)
         self.detection = detection
+        self._follow_edition(edition_of(detection.detector.backbone))
         self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
         self.show_seen(self.evidence.seen, detection.detector)
         self.plots.set_evidence(self.evidence)
         self.apply()
+
+    def _follow_edition(self, edition: int | None) -> None:
+        """A threshold set by hand holds only for the scores that it was set on."""
+        if edition is None or edition == self.threshold_edition:
+            return
+        if self.rule == "manual" and self.threshold_edition:
+            self.set_aside[self.threshold_edition], self.rule = self.threshold, "youden"
+        if edition in self.set_aside:
+            self.rule, self.threshold = "manual", self.set_aside.pop(edition)
+        self.threshold_edition = edition
+        self.rule_combo.setCurrentIndex(self.rule_combo.findData(self.rule))
 
     def _dragged(self, threshold: float) -> None:
         self.rule, self.threshold = "manual", threshold
@@ -163,6 +191,8 @@ class OWYoudenCalibrator(CrackWidget):
     def apply(self) -> None:
         """Choose the threshold on the scores at hand; no image is looked at again."""
         self.controls.cap.setEnabled(self.rule in ("false-alarms", "misses"))
+        aside = " and ".join(f"{threshold:.3g}" for threshold in self.set_aside.values())
+        self.Information.set_aside(aside, shown=bool(aside) and self.rule != "manual")
         self.calibrated = table = None
         if self.detection and self.evidence and self.data:
             self.Error.failed.clear()

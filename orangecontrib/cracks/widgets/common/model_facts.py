@@ -4,23 +4,25 @@ from Orange.data import Table
 
 from ...adapters.models import CrackModel
 from ...adapters.scores import detector_of
-from ...detection.builtin import builtin_detector
 from ...detection.detector import Detector
-from .base import CrackWidget
+from .builtin_widget import BuiltinWidget
 
 WAITING = "Waiting for the connected model."
 
 
 def detector_for(
-    widget: CrackWidget, model: CrackModel | None, data: Table | None
+    widget: BuiltinWidget, model: CrackModel | None, data: Table | None
 ) -> Detector | None:
-    """The linked model, else the one that scored the data, else the built-in one.
+    """The linked model, else the one that scored the data, else the widget's built-in one.
 
     None while a link is there but empty: nothing may stand in for that model.
     """
     if model is not None or widget.is_linked("Model"):
         return model and model.detector
-    return (detector_of(data) if data else None) or builtin_detector()
+    if data and (scorer := detector_of(data)):
+        return scorer
+    widget.rest_on_builtin()
+    return widget.builtin
 
 
 def model_facts(detector: Detector) -> dict[str, object]:

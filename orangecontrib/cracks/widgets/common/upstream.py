@@ -1,4 +1,4 @@
-"""What a widget learns from the widgets before it, which its inputs do not say."""
+"""What a widget learns from the widgets around it, which its inputs do not say."""
 
 import os
 from typing import Any
@@ -9,10 +9,20 @@ from Orange.widgets.widget import OWWidget
 from ...adapters.locations import with_origin
 
 
-def links_into(widget: OWWidget) -> list[Any]:
+def _workflow_of(widget: OWWidget) -> Any:
     manager = widget.signalManager
-    workflow = manager.workflow() if hasattr(manager, "workflow") else None
-    if workflow is None:
+    return manager.workflow() if hasattr(manager, "workflow") else None
+
+
+def widgets_with(widget: OWWidget) -> list[OWWidget]:
+    """All of its workflow, itself included."""
+    if (workflow := _workflow_of(widget)) is None:
+        return [widget]
+    return [workflow.widget_for_node(node) for node in workflow.nodes]
+
+
+def links_into(widget: OWWidget) -> list[Any]:
+    if (workflow := _workflow_of(widget)) is None:
         return []
     return [
         k for k in workflow.links if k.enabled and workflow.widget_for_node(k.sink_node) is widget
