@@ -26,7 +26,8 @@ def build_help() -> None:
     for page in sorted(source.glob("*.md")):
         text = page.read_text(encoding="utf-8")
         title = text.partition("\n")[0].removeprefix("# ")
-        body = markdown.markdown(text.replace(".md)", ".html)"), extensions=["tables"])
+        linked = text.replace(".md)", ".html)").replace(".md#", ".html#")
+        body = markdown.markdown(linked, extensions=["tables", "toc"])
         html = PAGE.format(title=title, body=body)
         (target / f"{page.stem}.html").write_text(html, encoding="utf-8")
         links += f'<li><a href="{page.stem}.html">{title}</a></li>'
