@@ -1,9 +1,12 @@
 """What `inspect` finds with its defaults on photographs from other cameras."""
 
+import subprocess
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
-from datasets import other_cameras, outline_of, parser
+from datasets import OUTLINED, other_cameras, outline_of, parser
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
@@ -57,11 +60,23 @@ def figures(detector, paths, outlined):
     return "; ".join(said)
 
 
+def crackpot_figures(python, paths):
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(__file__).with_name("crackpot_masks.py")
+        seconds = float(subprocess.check_output([python, script, folder, *paths]).split()[-1])
+        masks = (np.load(f"{folder}/{number}.npz")["arr_0"] for number in range(len(paths)))
+        counts = list(map(line_counts, masks, map(outline_of, paths)))
+    return f"{line_figures(counts)}; {seconds:.2f} s an image"
+
+
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     arguments.add_argument("--use", default="reporting", choices=("reporting", "choosing"))
+    arguments.add_argument("--crackpot-python", help="one that has crackpot[tensorflow]")
     options = arguments.parse_args()
     for name in options.sets:
         paths = paths_of(options.data, name, options.use)
-        print(f"{name}:", figures(builtin_detector(), paths, name in SETS[:5]), flush=True)
+        print(f"{name}:", figures(builtin_detector(), paths, name in OUTLINED), flush=True)
+        if options.crackpot_python and name in OUTLINED:
+            print("  Crackpot:", crackpot_figures(options.crackpot_python, paths), flush=True)

@@ -2,13 +2,13 @@ import subprocess
 import sys
 from collections import OrderedDict
 from dataclasses import replace
-from importlib.resources import files
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
-from benchmarks.datasets import Images
+from benchmarks.datasets import UNCRACKED, Images
 from orangecontrib.cracks.detection import builtin
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.detector import Pooling
@@ -21,11 +21,12 @@ from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.networks.devices import PLAIN_CPU
 from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.probing import best_device
-from training.builtin import marks, surroundings
-from training.builtin.examples import Examples, Guide
+from training.builtin import marks, site_marks, surroundings
+from training.builtin.examples import OUTLINED_SHARES, Examples, Guide
+from training.builtin.outlines import outlined
 from training.builtin.tiles import PHOTOGRAPHS
 
-from .support import DATA, cracked, folder, needs_data, offline, rows, run, save, sound
+from .support import DATA, ROOT, cracked, folder, needs_data, offline, rows, run, save, sound
 
 NO_SOCKETS = """
 import sys
@@ -49,11 +50,8 @@ def test_it_works_with_empty_caches_and_opens_no_connection(tmp_path):
 
 
 def test_it_is_small():
-    shipped = ("detection/builtin.fcdd", "survey/decoder.safetensors")
-    assert (
-        sum(len(files("orangecontrib.cracks").joinpath(name).read_bytes()) for name in shipped)
-        < 15e6
-    )
+    sizes = [path.stat().st_size for path in (ROOT / "orangecontrib").rglob("*.fcdd")]
+    assert len(sizes) == 3 and sum(sizes) < 25e6
 
 
 def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch):
@@ -61,7 +59,7 @@ def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch
     expected = score(builtin_detector(), folder("test").paths).values
     monkeypatch.setattr(builtin, "files", lambda _: tmp_path)  # a version that ships none
     monkeypatch.setattr("orangecontrib.cracks.networks.running._kept", OrderedDict())
-    builtin_detector.cache_clear()
+    builtin._edition.cache_clear()
     with pytest.raises(FileNotFoundError):
         builtin_detector()
     saved = load_detector(tmp_path / "a.fcdd")
@@ -70,7 +68,7 @@ def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch
 
 def test_look_alikes_and_surroundings_are_not_cracks(tmp_path):
     rng = np.random.default_rng(5)
-    pictures = [mark(sound(n), rng)[0] for n in range(4) for mark in marks.MARKS]
+    pictures = [mark(sound(n), rng)[0] for n in range(4) for mark in marks.MARKS + site_marks.MARKS]
     pictures += [scene(rng) for _ in range(4) for scene in surroundings.SCENES]
     paths = [save(tmp_path / f"{n}.png", picture) for n, picture in enumerate(pictures)]
     assert builtin_detector().is_cracked(score(builtin_detector(), paths).values).mean() < 0.06
@@ -115,13 +113,29 @@ def test_a_score_allows_for_area():
     assert pooling(heat) == pytest.approx(3 / (1 + 0.25 * np.log(250)))
 
 
+def loosely(image, without):
+    return ndimage.binary_dilation(image[..., 1] < 0.8 * without[..., 1], iterations=4)
+
+
+def test_a_loose_outline_teaches_the_width_of_its_dark_part():
+    outline, nowhere = loosely(cracked(2), sound(2)), np.zeros((256, 256), bool)
+    sure, _, centre = (outlined(cracked(2), outline, False, nowhere).planes > 0).sum((0, 1))
+    assert outline.sum() / centre > 10
+    assert sure / centre == pytest.approx(3.5, abs=1)
+
+
 def test_a_training_batch_depends_only_on_its_step(monkeypatch):
     class Tiles(list):
         cracked = np.arange(4) >= 2
 
     monkeypatch.setattr("training.builtin.examples.BANK", 4)
-    examples = Examples(Tiles([sound(0), sound(1), cracked(2), cracked(3)]), 0)
-    examples.follow(Guide(np.r_[0.1, 0.1, 0.95, 0.95], np.ones((4, 16, 16), np.float32), {}))
+    tiles, maps = Tiles([sound(0), sound(1), cracked(2), cracked(3)]), np.ones((4, 16, 16), "f4")
+    wall = outlined(cracked(2), loosely(cracked(2), sound(2)), False, np.zeros((256, 256), bool))
+    uncracked = dict.fromkeys(UNCRACKED, tiles[:2])
+    examples = Examples(tiles, {name: [wall] for name in OUTLINED_SHARES}, uncracked, 0)
+    examples.follow(
+        Guide(np.r_[0.1, 0.1, 0.95, 0.95], maps, {}, dict.fromkeys(UNCRACKED, maps[:2]))
+    )
     first, other, again = examples[4], examples[5], examples[4]
     assert np.array_equal(first.image, again.image) and not np.array_equal(first.image, other.image)
 

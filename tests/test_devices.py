@@ -9,17 +9,17 @@ import numpy as np
 import pytest
 import torch
 
+from orangecontrib.cracks.detection import decoder
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.detector import Head
 from orangecontrib.cracks.detection.mapping import Mapper
+from orangecontrib.cracks.detection.outlining import Outliner
 from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.networks import loading, probing, running, speedups
 from orangecontrib.cracks.networks.devices import FAST_CPU, PLAIN_CPU
 from orangecontrib.cracks.progress import silent
-from orangecontrib.cracks.survey import decoder
-from orangecontrib.cracks.survey.masks import MaskFinder
 
 from .support import cracked, folder
 
@@ -57,6 +57,10 @@ def heat():
     return Mapper(builtin_detector())(IMAGE)
 
 
+def outliner():
+    return Outliner(builtin_detector(), Mapper(builtin_detector()), 0)
+
+
 def failing_in_bf16(function):
     def call(x, *arguments, **options):
         if x.dtype == torch.bfloat16:
@@ -75,7 +79,7 @@ def test_the_fast_path_is_taken_and_agrees_with_fp32():
     if not probing.has_bf16() or "ONEDNN_MAX_CPU_ISA" in os.environ:
         pytest.skip("this processor has no bf16")
     mapper = Mapper(builtin_detector())
-    assert (mapper.network.device, MaskFinder()._device) == (FAST_CPU, FAST_CPU)
+    assert (mapper.network.device, outliner().device) == (FAST_CPU, FAST_CPU)
     assert_close_to_fp32(mapper(IMAGE))
 
 
@@ -133,7 +137,7 @@ def test_a_network_with_an_operator_that_the_device_lacks(bf16, monkeypatch):
 
 def test_outlines_with_an_operator_that_the_device_lacks(bf16, monkeypatch):
     def outline():
-        return MaskFinder()(IMAGE[96:160], np.ones((4, 16), bool), silent)
+        return outliner().with_heat(IMAGE[96:160], silent)[1][0] > 127
 
     monkeypatch.setattr(decoder, "pixel_shuffle", failing_in_bf16(decoder.pixel_shuffle))
     found, expected = outline(), in_fp32(outline)

@@ -18,7 +18,7 @@ from orangecontrib.cracks.survey.jobs import FindingsJob, grey_of
 from orangecontrib.cracks.survey.measuring import followed, measure
 from orangecontrib.cracks.survey.pairs import separate_pairs
 from orangecontrib.cracks.survey.quality import Quality
-from orangecontrib.cracks.survey.skeleton import centre_lines
+from orangecontrib.cracks.survey.skeleton import centres_of, trees_of
 
 from .support import DATA, detector, needs_data, planted, sound
 
@@ -33,7 +33,7 @@ def drawn(*lines, width=4, side=600):
 
 
 def cracks_in(grey, mask):
-    return [measure(grey, lines, mask, 1) for lines in centre_lines(mask, silent)]
+    return [measure(grey, lines, mask, 1) for lines in trees_of(centres_of(mask, silent))]
 
 
 def found_in(picture, using=None):

@@ -19,14 +19,15 @@ FREE = -1.0  # a target that the loss passes over
 SIDES = (128, 160, 128, 192, 256)  # small crops teach more for their cost; large ones show seams
 PIXELS_A_BATCH = 9 * TILE**2
 BANK = 100
-OUTLINED_SHARES = {"walls": 0.62, "masonry": 0.17, "drone": 0.21}
+OUTLINED_SHARES = {"walls": 0.61, "masonry": 0.22, "drone": 0.17}
 UNCRACKED_SHARES = {"graffiti": 0.55, "scenes": 0.15, "textures": 0.2, "pipes": 0.1}
 CRACK_SHARES = {
-    draw_crack: 0.3,
-    fractures.draw_fracture: 0.42,
-    fractures.draw_crazing: 0.08,
+    draw_crack: 0.27,
+    fractures.draw_fracture: 0.36,
+    fractures.draw_ravelled: 0.12,
+    fractures.draw_crazing: 0.06,
     fractures.draw_straight: 0.06,
-    fractures.draw_gaping: 0.09,
+    fractures.draw_gaping: 0.08,
     fractures.draw_pale: 0.05,
 }
 
@@ -129,14 +130,18 @@ class Examples:
         if len(points) and rng.random() < (0.85 if name == "walls" else 0.6):
             point = _one_of(rng, points)
         zoom = log_uniform(rng, 0.8 if name == "drone" else 0.45, 3)
+        if name == "walls" and rng.random() < 0.1:  # out of focus, in a photograph of many pixels
+            zoom = log_uniform(rng, 3, 6)
         square = aim(rng, image.shape, point, side / zoom)
         image, planes = (view(picture, *square, side) for picture in (image, planes))
         sure, perhaps, centre = (planes > (110, 30, 60)).transpose(2, 0, 1)
         mask, luck = np.where(sure, 1, np.where(perhaps, FREE, 0)), rng.random()
-        if luck < 0.25 and name == "walls":  # the same crack, in a rougher surface
-            grain = self._surface(rng, side) + np.float32(8)
+        if luck < 0.3 and name == "walls":  # the same crack, in a rougher surface
+            grain = self._surface(rng, side, road=luck < 0.1) + np.float32(8)
             grain = (grain / grain.mean((0, 1))) ** rng.uniform(0.4, 1)
             image = np.minimum(image * grain * 0.85, 255).astype(np.uint8)
+        elif 0.3 < luck < 0.4:  # damp or shadow, which may end at the crack
+            image = marks.damp(image, sure, rng)
         elif luck > 0.8:
             image, hidden = _one_of(rng, site_marks.MARKS)(image, rng)
             mask, centre = np.where(hidden & (mask != 0), FREE, mask), centre & ~hidden
@@ -166,8 +171,8 @@ class Examples:
         corner = np.floor(rng.uniform(0, TILE - span, 2))
         return turned(window(image, np.r_[corner, corner + span], side), rng.integers(8))
 
-    def _surface(self, rng, side):
-        luck = rng.random()
+    def _surface(self, rng, side, road=False):
+        luck = 0 if road else rng.random()
         if luck < 0.15:
             return self._piece(rng, self.asphalt[rng.integers(BANK)], side)
         if luck < 0.3:
@@ -180,14 +185,16 @@ class Examples:
         return self._piece(rng, self.images[rng.choice(self.clean)], side)
 
     def drawn(self, rng, side):
-        image, crack = self._surface(rng, side), np.zeros((side, side), bool)
-        draw = _pick(rng, CRACK_SHARES) if rng.random() < 0.55 else None
+        draw = _pick(rng, CRACK_SHARES) if rng.random() < 0.58 else None
+        image = self._surface(rng, side, road=draw is fractures.draw_ravelled)
+        crack = np.zeros((side, side), bool)
         for _ in range(rng.choice([0, 1]) if draw else rng.choice([1, 1, 2])):
-            image, _ = _one_of(rng, marks.MARKS if rng.random() < 0.3 else site_marks.MARKS)(
-                image, rng
-            )
+            kinds = marks.MARKS if rng.random() < 0.3 else site_marks.MARKS
+            image, _ = _one_of(rng, kinds)(image, rng)
         if draw:
             image, crack = draw(image, rng)
+        if rng.random() < 0.08:
+            image = marks.damp(image, crack, rng)
         if rng.random() < (0.1 if draw else 0.25):
             beyond = self._surface(rng, side)
             if rng.random() < 0.5:

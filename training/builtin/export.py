@@ -42,6 +42,7 @@ def export(network, data, seed, steps):
     tensors = _halved(network.resnet)
     backbone = replace(
         START.backbone,
+        title=f"Built-in {EDITION}",
         pretraining="ImageNet-1k, then SDNET2018, outlined and drawn cracks, and look-alikes",
         checksum=hashlib.sha256(safetensors.numpy.save(tensors)).hexdigest(),
         tensors=tensors,

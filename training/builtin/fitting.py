@@ -19,10 +19,10 @@ from .losses import losses, tile_logits
 from .network import Network
 from .tiles import PHOTOGRAPHS, SURFACES, Tiles
 
-STEPS, CHECKPOINT = 15000, 250
+STEPS, CHECKPOINT = 17000, 250
 RATES = {"resnet": 2.5e-4, "head": 6e-4, "decoder": 3e-3}
 WARMING, COOLING = 200, 0.55  # steps; a share of the run
-NEW_GUIDES = (3000, 8000)  # the steps after which the network guides itself
+NEW_GUIDES = (3000, 9000)  # the steps after which the network guides itself
 
 
 def _aucs(network, tiles):

@@ -133,3 +133,21 @@ def draw_pale(image, rng):
     cover = _cover(rng, len(image), log_uniform(rng, 2.5, 10), clean=rng.random() < 0.4)
     dull = shade(image, np.full(cover.shape, min(150 / (image.mean() + 1) - 1, 0)))
     return laid_over(dull, rng.uniform(205, 250), blur(cover, 0.7) * 0.9), cover > 0.25
+
+
+def draw_ravelled(image, rng):
+    """In a road: a band that has lost its stones, with dirt, grit and a broken dark line in it."""
+    shape, width = image.shape[:2], log_uniform(rng, 5, 22)
+    centre, angle = rng.uniform(0.15, 0.85, 2) * shape[0], rng.uniform(0, np.pi)
+    path = crack_path(rng, centre, angle, 3 * shape[0], rng.uniform(0.8, 1.6))
+    widths = width * np.exp(np.clip(wobble(rng, len(path), 40) * 0.3, -1, 0.6))
+    band = _crumbled(stroke(shape, path, widths), rng, width, 0.15)
+    dirt = (
+        image.mean((0, 1)) * rng.uniform(0.6, 0.92) * (1 + rng.uniform(0, 0.06) * np.r_[1, 0, -1])
+    )
+    filled = shade(laid_over(image, dirt, band * rng.uniform(0.3, 0.9)), -band * 0.08)
+    line = stroke(shape, path + rng.normal(0, width / 6, 2), widths * rng.uniform(0.1, 0.4))
+    gaps = np.clip(clouds(rng, shape, rng.uniform(4, 14)) + rng.uniform(0, 1.2), 0, 1)
+    grit = np.clip((clouds(rng, shape, rng.uniform(3, 7)) - rng.uniform(0.8, 2)) * 4, 0, 1) * band
+    filled = shade(filled, -blur(line, 0.6) * gaps * rng.uniform(0.3, 0.85))
+    return laid_over(filled, min(image.mean() * 1.4, 245), grit), band > 0.5

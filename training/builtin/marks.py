@@ -90,6 +90,16 @@ def paint(image, rng):
     return laid_over(image, layer, np.clip(inside, 0, 1) * rng.uniform(0.5, 1)), False
 
 
+def damp(image, crack, rng):
+    """A darker surface, with wet patches along any crack."""
+    shape = image.shape[:2]
+    wet = blur(crack.astype(np.float32), rng.uniform(4, 10))
+    wet = np.roll(wet / (wet.max() + 1e-6), rng.integers(-12, 13, 2), (0, 1))
+    wet += 0.3 * clouds(rng, shape, 60) + 0.08 * clouds(rng, shape, 7)
+    light = rng.uniform(45, 110) / (image.mean() + 1)
+    return shade(image, light * (1 - np.clip((wet - 0.3) * 8, 0, 1) * rng.uniform(0.15, 0.5)) - 1)
+
+
 def _plain(mark):
     return lambda image, rng: (mark(image, rng), False)
 

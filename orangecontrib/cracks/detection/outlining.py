@@ -75,7 +75,7 @@ class Outliner:
         def wanted(place: Slices) -> bool:
             return bool(warm[tuple(slice(at.start // cell, at.stop // cell) for at in place)].any())
 
-        for number, view in enumerate(self._detector.sizing.views(image) if warm.any() else ()):
+        for number, view in enumerate(self._detector.sizing.views(image)):
             within = part(progress, 1, 1) if number else progress
             for window in self._mapper.windows(view, number, within, None if number else wanted):
                 self._add(chances, window)

@@ -94,7 +94,10 @@ def train(
     def fitted_detector(report: Progress) -> tuple[Fitted, Detector]:
         fitted = fit_head(examples, recipe, network.device, report, start)
         pooling = replace(recipe.pooling, tile_cells=(recipe.sizing.side // backbone.stride) ** 2)
-        return fitted, Detector(backbone, fitted.head, recipe.sizing, pooling, recipe.colours)
+        detector = Detector(backbone, fitted.head, recipe.sizing, pooling, recipe.colours)
+        if base and recipe.sizing == DEFAULT.sizing:  # then it can outline cracks as its base does
+            detector = replace(detector, sizing=base.sizing, decoder=base.decoder)
+        return fitted, detector
 
     stage = part(progress, 0.08, prepared)
     if images.large_cracked:

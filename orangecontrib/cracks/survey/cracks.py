@@ -27,6 +27,15 @@ class Crack:
     def is_found(self) -> bool:
         return not np.isnan(self.score)
 
+    @classmethod
+    def of_pieces(cls, pieces: Sequence["Crack"]) -> "Crack":
+        """One crack whose main line is theirs together. The gaps between them add no length."""
+        stations, branches = [piece.stations.copy() for piece in pieces], 0
+        for own, piece in zip(stations, pieces, strict=True):
+            own["line"][own["line"] > 0] += branches
+            branches += int(piece.stations["line"].max())
+        return cls(np.concatenate(stations), max(piece.score for piece in pieces))
+
     def only(self, kept: np.ndarray) -> "Crack":
         return self if kept.all() else replace(self, stations=self.stations[kept])
 

@@ -11,17 +11,14 @@ from ..detection.detector import Detector
 from ..detection.scoring import MapJob
 from ..imaging.exif import capture_of
 from ..networks.jobs import Source
-from ..progress import Progress, Step, part
-from .cracks import Crack
-from .findings import SHORTEST, Findings, keep_nearest, packed, surface_points
-from .joints import without_joints
+from ..progress import Progress, part
+from .findings import Findings, packed, surface_points
 from .measuring import followed, measure
-from .pairs import separate_pairs
 from .quality import Quality
-from .warmth import Warmth
+from .warmth import WARM, Warmth
 
 if TYPE_CHECKING:
-    from .masks import MaskFinder
+    from ..detection.outlining import Chances, Outliner
 
 VERSION = 6  # raise it when outlining or measuring changes
 
@@ -36,51 +33,49 @@ class FindingsJob:
 
     def __init__(self, detector: Detector) -> None:
         self._maps = MapJob(detector)
-        self._finder: MaskFinder | None = None
+        # One with no mask decoder says where to look, and the built-in network what is there.
+        self._outlines = self._maps if detector.decoder else MapJob(builtin_detector())
+        self._outliner: Outliner | None = None
         parts = detector.map_identity, detector.pooling, detector.threshold
-        self.identity = repr((*parts, builtin_detector().map_identity, VERSION))
+        self.identity = repr((*parts, self._outlines.detector.mask_identity, VERSION))
 
     def __reduce__(self) -> tuple[type, tuple[Detector]]:
         return FindingsJob, (self._maps.detector,)
 
-    def __call__(self, source: Source, progress: Progress) -> np.ndarray:
+    def _loaded(self, progress: Progress) -> "Outliner":
+        from ..detection.outlining import Outliner
+
+        if self._outliner is None:
+            own, job = self._outlines is self._maps, self._outlines
+            least = WARM / 2 * job.detector.threshold if own else 0
+            self._outliner = Outliner(job.detector, job.mapper(progress), least)
+        return self._outliner
+
+    def _seen(self, source: Source, progress: Progress) -> tuple[np.ndarray, Warmth, "Chances"]:
         image, detector = source.pixels, self._maps.detector
-        heat = source.result(self._maps, part(progress, 0, 0.6))
-        score, grey = detector.pooling(heat), grey_of(image)
-        flagged = score > detector.threshold
-        cracks: list[Crack] = []
-        mask = np.zeros(grey.shape, bool)
-        if flagged:
-            warmth = Warmth(detector, heat, grey.shape)
-            cracks, mask = self._cracks(image, grey, warmth, part(progress, 0.6, 1))
+        if self._outlines is self._maps and source.kept(self._maps) is None:
+            heat, chances = self._loaded(progress).with_heat(image, progress)
+            source.keep(self._maps, heat)
+            return heat, Warmth(detector, heat, image.shape), chances
+        heat = source.result(self._maps, part(progress, 0, 0.5))
+        warmth, rest = Warmth(detector, heat, image.shape), part(progress, 0.5, 1)
+        if not warmth.warm.any():
+            return heat, warmth, {}
+        return heat, warmth, self._loaded(rest).where(image, warmth.warm, rest)
+
+    def __call__(self, source: Source, progress: Progress) -> np.ndarray:
+        from .following import cracks_in
+
+        heat, warmth, chances = self._seen(source, part(progress, 0, 0.75))
+        detector, grey = self._maps.detector, grey_of(source.pixels)
+        cracks, possible, mask = cracks_in(grey, chances, warmth, part(progress, 0.75, 1))
         shape, missing = (len(grey), grey.shape[1]), source.surface.missing
-        capture = capture_of(source.content, shape)
+        capture, score = capture_of(source.content, shape), detector.pooling(heat)
         quality, surface = Quality.of(grey, missing), surface_points(missing)
-        return packed(Findings(shape, score, flagged, cracks, quality, capture, surface), mask)
-
-    def _cracks(
-        self, image: np.ndarray, grey: np.ndarray, warmth: Warmth, progress: Progress
-    ) -> tuple[list[Crack], np.ndarray]:
-        from .masks import MaskFinder
-        from .skeleton import centre_lines
-
-        self._finder = self._finder or MaskFinder(part(progress, 0, 0))
-        mask = self._finder(image, warmth.warm, part(progress, 0, 0.5))
-        separate_pairs(grey, mask)
-        thinned = centre_lines(mask, part(progress, 0.5, 0.7))
-        candidates = list(filter(None, (without_joints(lines, warmth) for lines in thinned)))
-        candidates.sort(key=lambda lines: -sum(map(len, lines)))
-        cracks, points, kept = [], [np.empty((0, 3))], [np.empty(0, bool)]
-        for number, lines in enumerate(candidates):
-            progress(Step(0.7 + 0.3 * number / len(candidates), "Measuring cracks"))
-            points.append(np.vstack(lines))
-            score = warmth.claim(points[-1][:, :2])
-            sure = score > self._maps.detector.threshold and len(points[-1]) >= SHORTEST
-            kept.append(np.full(len(points[-1]), sure))
-            if sure:
-                cracks.append(measure(grey, lines, mask, score))
-        keep_nearest(mask, np.vstack(points), np.concatenate(kept))
-        return cracks, mask
+        flagged = score > detector.threshold
+        return packed(
+            Findings(shape, score, flagged, cracks, quality, capture, surface, possible), mask
+        )
 
 
 class TraceJob:

@@ -10,6 +10,7 @@ from .widths import STRETCHES, dips_along, holes_in, sustained, widths_along
 
 PROFILES_A_STATION = 3
 WIDEST_TRACED = 40
+PALE = 0.1  # of the concrete's light
 LEAST_SEEN = 0.25  # of a crack's length
 LONGEST_STRAY, ABRUPT = 60, 5  # pixels; profiles
 
@@ -134,7 +135,7 @@ def _unclear(
 def measure(
     grey: np.ndarray, lines: list[np.ndarray], mask: np.ndarray | None, score: float
 ) -> Crack:
-    """`lines` are as `centre_lines` gives them. Widths pass over forks, holes, ends or gaps."""
+    """`lines` are as `trees_of` gives them. Widths pass over forks, holes, ends or gaps."""
     forks = np.array([line[0] for line in lines[1:]]).reshape(-1, 3)
     courses, widths, seen, clear = [], [], [], []
     for number, line in enumerate(lines):
@@ -154,6 +155,16 @@ def measure(
     for number, part in enumerate(parts):
         part["line"] = number
     return Crack(np.concatenate(parts), score)
+
+
+def is_pale(grey: np.ndarray, line: np.ndarray) -> bool:
+    """Whether a line of (x, y, half-width) is lighter than the concrete, with nothing dark in it."""
+    half = float(np.median(line[:, 2]))
+    offsets = ACROSS * (2 * half + 4)
+    light = brightness(grey, line[::4, :2], normals_of(line[:, :2], 4)[::4], offsets)
+    inside, concrete = light[:, np.abs(offsets) <= half], np.median(light[:, [0, -1]], 1) + 1
+    lighter, darker = inside.max(1) / concrete - 1, 1 - inside.min(1) / concrete
+    return bool(np.median(lighter) > max(PALE, 3 * np.median(darker)))
 
 
 def followed(grey: np.ndarray, clicks: np.ndarray) -> np.ndarray:

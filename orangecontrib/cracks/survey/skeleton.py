@@ -16,6 +16,8 @@ MARGIN, WIDE_MARGIN = 32, 160
 LARGEST_HOLE = 100  # pixels; a loop around a stone is no branch
 GAP, GAP_COSINE, UNLIKE = 32, 0.7, 2.2
 SHORTEST_BRANCH = 24
+Tree = list[np.ndarray]
+"""A crack's longest line, then its branches, each of which begins on the line that it leaves."""
 
 
 def _filled(mask: np.ndarray) -> np.ndarray:
@@ -24,7 +26,6 @@ def _filled(mask: np.ndarray) -> np.ndarray:
 
 
 def _centres(mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-    """Rows of (x, y, half the mask's width there)."""
     for y, x in blocks_in(mask):
         progress(Step(y / len(mask), "Following cracks"))
         for margin in (MARGIN, WIDE_MARGIN):
@@ -76,12 +77,13 @@ def _forest(centres: np.ndarray) -> sparse.csr_matrix:
     return csgraph.minimum_spanning_tree(_graph(points, pairs))
 
 
-def centre_lines(mask: np.ndarray, progress: Progress) -> list[list[np.ndarray]]:
-    """For each crack its longest line, then its branches, as rows of (x, y, half-width).
+def centres_of(mask: np.ndarray, progress: Progress) -> np.ndarray:
+    """The mask, thinned, as rows of (x, y, half its width there)."""
+    return np.vstack([np.empty((0, 3)), *_centres(mask, progress)])
 
-    A branch begins on the line that it leaves.
-    """
-    centres = np.vstack([np.empty((0, 3)), *_centres(mask, progress)])
+
+def trees_of(centres: np.ndarray) -> list[Tree]:
+    """From rows as `centres_of` gives them; further columns are carried along."""
     if not len(centres):
         return []
     forest = _forest(centres)

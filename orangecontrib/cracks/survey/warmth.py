@@ -9,8 +9,7 @@ from ..detection.detector import Detector
 from ..detection.heatmaps import resampled
 
 CELL = 16
-WARM = 0.25
-SHORT = 64  # points
+WARM = 0.15  # of the threshold; no line is looked for in less heat
 
 
 class Warmth:
@@ -18,30 +17,18 @@ class Warmth:
         grid = [-(-n // CELL) for n in shape[:2]]
         fits = detector.sizing.rule == "tiles" and list(heat.shape) == grid
         self._heat = heat if fits else resampled(detector, heat, shape, grid)
-        self._detector, self._unclaimed = detector, self._heat.flatten()
+        self.detector = detector
+        self.warm = ndimage.maximum_filter(self._heat > WARM * detector.threshold, 3)
 
-    @property
-    def warm(self) -> np.ndarray:
-        return ndimage.maximum_filter(self._heat > WARM * self._detector.threshold, 3)
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """The heat at points (x, y), in thresholds."""
+        places = points[:, ::-1].T / CELL - 0.5
+        heat = ndimage.map_coordinates(self._heat, places, order=1, mode="nearest")
+        return heat / self.detector.threshold
 
-    def _around(self, points: np.ndarray, reach: int) -> np.ndarray:
-        around = np.indices((2 * reach + 1,) * 2).reshape(2, 1, -1) - reach
+    def score(self, points: np.ndarray) -> float:
+        """The detector's score for a line of points (x, y)."""
+        around = np.indices((3, 3)).reshape(2, 1, -1) - 1
         cells = np.unique(points[:, ::-1].astype(int) // CELL, axis=0).T[..., None] + around
-        return np.unique(np.ravel_multi_index(tuple(cells), self._heat.shape, mode="clip"))
-
-    def is_hot(self, points: np.ndarray) -> bool:
-        """Whether most of a line of points (x, y) lies in heat above the threshold."""
-        return bool(
-            np.median(self._heat.ravel()[self._around(points, 0)]) > self._detector.threshold
-        )
-
-    def claim(self, points: np.ndarray) -> float:
-        """The detector's score for a line of points (x, y). Ask for the longest lines first.
-
-        A short one beside an earlier crack must not borrow that crack's heat.
-        """
-        heat = self._unclaimed if len(points) < SHORT else self._heat.ravel()
-        score = self._detector.pooling.pooled(heat[self._around(points, 1)])
-        if score > self._detector.threshold:
-            self._unclaimed[self._around(points, 2)] = 0
-        return score
+        places = np.unique(np.ravel_multi_index(tuple(cells), self._heat.shape, mode="clip"))
+        return self.detector.pooling.pooled(self._heat.ravel()[places])

@@ -23,7 +23,7 @@ from ..survey.grading import SCALE_CHANGED
 from ..survey.inspection import Inspection, inspect, reassessed
 from ..survey.scales import Kind
 from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
-from .common.base import CrackWidget
+from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.journal import Journal
 from .common.model_facts import WAITING, detector_for, model_facts
@@ -44,7 +44,7 @@ SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
 Result = tuple[Inspection, Table | None, Table | None]
 
 
-class OWCrackMeasure(CrackWidget):
+class OWCrackMeasure(BuiltinWidget):
     name = "Crack Measure"
     description = "Measure each crack's length and width, review them, and write a report."
     icon = "icons/CrackMeasure.svg"
@@ -61,13 +61,13 @@ class OWCrackMeasure(CrackWidget):
         data = Output("Data", Table)
         skipped = Output("Skipped Images", Table)
 
-    class Warning(CrackWidget.Warning):
+    class Warning(BuiltinWidget.Warning):
         no_column = Msg("The data has no column '{}', so it gives no scale.")
         no_scale = Msg("The scale given cannot be used for {}.\nEach one's caption says why.")
         scale_changed = Msg("The scale of {} has changed since the review.\nThey are marked ⚠.")
         unsaved = Msg("Unsaved reviews of {} can be restored.")
 
-    class Information(CrackWidget.Information):
+    class Information(BuiltinWidget.Information):
         exported = Msg("The report, tables and masks are in {}.")
 
     scale_rule = Setting("none", schema_only=True)

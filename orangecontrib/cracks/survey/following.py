@@ -1,0 +1,53 @@
+"""From what the network saw in a photograph to its measured cracks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..progress import Progress, Step, part, silent
+from .cracks import Crack
+from .findings import SHORTEST, keep_nearest
+from .judging import Candidate, Judge
+from .masks import FAR, crack_masks, enlarged
+from .measuring import is_pale, measure
+from .pairs import separate_pairs
+from .skeleton import centres_of
+from .warmth import Warmth
+
+
+def _measured(grey: np.ndarray, mask: np.ndarray, candidate: Candidate) -> Crack:
+    return Crack.of_pieces(
+        [
+            measure(grey, [line[:, :3] for line in piece], mask, candidate.score)
+            for piece in candidate.pieces
+        ]
+    )
+
+
+def cracks_in(
+    grey: np.ndarray, chances: Mapping[int, np.ndarray], warmth: Warmth, progress: Progress
+) -> tuple[list[Crack], list[Crack], np.ndarray]:
+    """The cracks, the possible cracks, and the mask of the former."""
+    mask, gaping = crack_masks(chances, warmth.warm, grey.shape)
+    separate_pairs(grey, mask)
+    judge, centres = Judge(chances, warmth, grey.shape), centres_of(mask, part(progress, 0, 0.5))
+    pieces = judge.pieces(centres)
+    if gaping.any():
+        pieces += judge.pieces(centres_of(gaping, silent), FAR)
+        enlarged(gaping, mask, True)
+    candidates = [found for found in judge.candidates(pieces) if len(found.points) >= SHORTEST]
+    candidates.sort(key=lambda found: -len(found.points))
+    cracks, possible, kept, negative = [], [], [np.empty((0, 4))], None
+    for number, found in enumerate(candidates):
+        progress(Step(0.5 + 0.5 * number / len(candidates), "Measuring cracks"))
+        if all(is_pale(grey, piece[0]) for piece in found.pieces):  # lime, or a scratch
+            negative = ~grey if negative is None else negative
+            possible.append(_measured(negative, mask, found))
+        elif found.sure:
+            cracks.append(_measured(grey, mask, found))
+            kept.append(found.points)
+        else:
+            possible.append(_measured(grey, mask, found))
+    points = np.vstack(kept)
+    keep_nearest(mask, points, np.ones(len(points), bool))
+    return cracks, possible, mask
