@@ -7,33 +7,18 @@ from pathlib import Path
 
 import numpy as np
 from datasets import OUTLINED, other_cameras, outline_of, parser
-from scipy.spatial import KDTree
-from skimage.morphology import skeletonize
+from line_f1 import count_near, line_counts, line_f1
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.survey.findings import mask_in
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
 
 SETS = ("bridges", "asphalt", "masonry", "drone", "dam", "graffiti", "sound")
-NEAR, NEAR_WIDEST = 4, 8  # pixels
-
-
-def _near(points, mask, reach):
-    distances = KDTree(np.argwhere(mask)).query(points, distance_upper_bound=reach + 0.01)[0]
-    return int(np.isfinite(distances).sum())
-
-
-def line_counts(found, true):
-    """Of each mask's centre line: the pixels near the other mask, and all its pixels."""
-    ours, theirs = (np.argwhere(skeletonize(mask)) for mask in (found, true))
-    return np.array([_near(ours, true, NEAR), len(ours), _near(theirs, found, NEAR), len(theirs)])
+NEAR_WIDEST = 8  # pixels
 
 
 def line_figures(counts):
-    right, ours, found, theirs = np.sum(counts, 0)
-    precision, recall = right / max(ours, 1), found / theirs
-    f1 = 2 * precision * recall / max(precision + recall, 1e-9)
-    return f"line F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f})"
+    return "line F1 {:.3f} (precision {:.3f}, recall {:.3f})".format(*line_f1(counts))
 
 
 def paths_of(data, name, use):
@@ -51,7 +36,7 @@ def figures(detector, paths, outlined):
         if outlined:
             counts.append(line_counts(mask_in(result, true.shape), true))
             if photo.widest:
-                real.append(_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
+                real.append(count_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
 
     inspect(detector, [Photograph(str(n), str(p)) for n, p in enumerate(paths)], each=each)
     said = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]

@@ -58,10 +58,10 @@ def test_a_straight_crack_at_any_angle(angle, width):
     assert crack.width_range[0] < width < crack.width_range[1]
 
 
-def test_small_gaps_are_joined_and_large_ones_are_not():
+def test_small_gaps_are_joined_but_add_no_length():
     pieces = [(50, 100, 200, 110), (215, 111, 350, 120), (430, 125, 550, 133)]
     lengths = sorted(crack.length for crack in cracks_in(*drawn(*pieces)))
-    assert lengths == pytest.approx([120, 301], rel=0.03)
+    assert lengths == pytest.approx([120, 289], rel=0.02)
 
 
 def test_a_branch_counts_and_a_spur_does_not():

@@ -1,35 +1,39 @@
 """Judging lines whole: a crack, a possible crack, or nothing.
 
-The network sees about 200 pixels at a time, and so much of a seam or a letter can pass for a
-crack. Each point of a line gets a strength, 1 for the threshold's heat, which is marked down for
-what only the whole shows.
+The network sees about 200 pixels at a time, and that much of a seam or a letter can pass for a
+crack. So each point of a line has a strength, 1 for the threshold's heat, that is marked down for
+what only the whole line shows. A line's evidence is the sum of its strength above a floor.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 from scipy import ndimage
 
-from .linking import linked
+from .linking import in_line, meeting
 from .masks import FAR
 from .measuring import evenly
 from .skeleton import Tree, trees_of
 from .warmth import Warmth
 
-STRONGEST = 2.5
-CHANCES = (0.2, 0.9)  # from no strength to all of it
+HALF, STRENGTH, UNRULED = 2, 3, 4  # columns after x and y; the last ignores straightness
+STRONGEST, CHANCES = 2.5, (0.2, 0.9)  # between these chances a point gains its strength
 RULER, SHORTEST_RULER = 700, 150  # pixels
-WAVERS, RULED = (0.006, 0.014), 0.15  # the spread about a ruler, as a share of its length
+WAVERS, RULED = (0.004, 0.01), 0.15  # a line's spread about a ruler, as a share of its length
 SEEN_FROM_AFAR, UNSEEN = (2.5, 5), 0.25  # half-widths that the far view should confirm
-WEAK, STRETCH = 0.5, 101  # strength, over so many pixels
-TILE, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = 256, (15, 0.9), (2, 1.1)
+WEAK, STRETCH = 0.5, 101  # a strength, kept up over so many pixels
+# More concrete holds more look-alikes, so what is asked grows from a tile to a large photograph.
+SIDES = (256, 4000)
+FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (1, 40)
+RULED_FLOOR = 0.9
+FAINT_CHANCES, FAINT_EVIDENCE = (0.7, 1), (100, 250)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """Pieces of one line, whose points are rows of (x, y, half-width, strength)."""
+    """The pieces of one line."""
 
     pieces: list[Tree]
     score: float
@@ -37,7 +41,7 @@ class Candidate:
 
     @property
     def points(self) -> np.ndarray:
-        return np.vstack([line for piece in self.pieces for line in piece])
+        return np.vstack([*chain(*self.pieces)])
 
 
 def _waver(points: np.ndarray) -> np.ndarray:
@@ -58,9 +62,20 @@ def _chance(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The greatest within a pixel of each point (x, y), from 0 to 1."""
     x, y = np.rint(points).astype(int).T
     near = [(y + dy, x + dx) for dy, dx in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))]
-    return (
-        np.max([plane.take(np.ravel_multi_index(at, plane.shape, "clip")) for at in near], 0) / 255
-    )
+    places = [np.ravel_multi_index(at, plane.shape, "clip") for at in near]
+    return plane.take(places).max(0) / 255
+
+
+def _evidence(piece: Tree, column: int, floor: float) -> float:
+    """In pixels of length. What is hardly longer than wide is a hole, and has none."""
+    points = np.vstack(piece)
+    slender = max(1 - 4 * np.median(points[:, HALF]) / len(points), 0)
+    return float(slender * (points[:, column] - floor).sum())
+
+
+def _at_full_size(trees: list[Tree]) -> list[Tree]:
+    size, shift = np.array([FAR, FAR, FAR, 1, 1]), np.array([1, 1, 0, 0, 0]) * (FAR - 1) / 2
+    return [[evenly(line * size + shift, 1) for line in tree] for tree in trees]
 
 
 class Judge:
@@ -70,62 +85,76 @@ class Judge:
         self._chances, self._warmth = chances, warmth
         self._side = float(np.sqrt(shape[0] * shape[1]))
 
-    def _strengths(self, line: np.ndarray, scale: int) -> np.ndarray:
-        """`line` is in the pixels of a view `scale` times smaller."""
-        points, half = (line[:, :2] + 0.5) * scale - 0.5, line[:, 2] * scale
-        strength = np.minimum(self._warmth.at(points), STRONGEST)
-        if scale == 1:
-            chance = _chance(self._chances[0], points) if 0 in self._chances else 0 * half
-            if 1 in self._chances:
-                far = _chance(self._chances[1], (points + 0.5) / FAR - 0.5)
-                due = np.interp(half, SEEN_FROM_AFAR, (0, 1))
-                strength *= 1 - (1 - UNSEEN) * due * (1 - far)
-                chance = np.maximum(chance, far * due)
-            strength *= np.interp(chance, CHANCES, (0, 1))
-        if self._side > RULER:  # in a close view, any crack may look straight
-            strength *= np.interp(_waver(line[:, :2]), WAVERS, (RULED, 1))
-        return strength
+    def _asked(self, ends: tuple[float, float]) -> float:
+        return float(np.exp(np.interp(np.log(self._side), np.log(SIDES), np.log(ends))))
 
-    def pieces(self, centres: np.ndarray, scale: int = 1) -> list[Tree]:
-        """At full size. A seam that runs into a crack is cut from it here."""
-        strong, weak = [np.empty((0, 4))], [np.empty((0, 4))]
+    def _strength(self, line: np.ndarray) -> np.ndarray:
+        points, strength = line[:, :2], np.minimum(self._warmth.at(line[:, :2]), STRONGEST)
+        chance = _chance(self._chances[0], points) if 0 in self._chances else np.zeros(len(line))
+        if 1 in self._chances:
+            far = _chance(self._chances[1], (points + 0.5) / FAR - 0.5)
+            due = np.interp(line[:, HALF], SEEN_FROM_AFAR, (0, 1))
+            strength *= 1 - (1 - UNSEEN) * due * (1 - far)
+            chance = np.maximum(chance, far * due)
+        return strength * np.interp(chance, CHANCES, (0, 1))
+
+    def _rated(self, line: np.ndarray, strength: np.ndarray) -> np.ndarray:
+        close = self._side < RULER  # in a close view, any crack may look straight
+        ruled = 1 if close else np.interp(_waver(line[:, :2]), WAVERS, (RULED, 1))
+        return np.column_stack([line, strength * ruled, strength])
+
+    def pieces(self, centres: np.ndarray) -> list[Tree]:
+        """A seam that runs into a crack is cut from it here."""
+        strong, weak = [np.empty((0, 5))], [np.empty((0, 5))]
         for tree in trees_of(centres):
-            for line in tree:
-                strength = self._strengths(line, scale)
-                held = ndimage.uniform_filter1d(strength, STRETCH) > WEAK
+            for number, line in enumerate(tree):
+                points = self._rated(line, self._strength(line))[min(number, 1) :]
+                held = ndimage.uniform_filter1d(points[:, STRENGTH], STRETCH) > WEAK
                 # A faint stretch between two strong ones is the same crack.
                 held = np.maximum.accumulate(held) & np.maximum.accumulate(held[::-1])[::-1]
-                points, own = np.column_stack([line, strength]), slice(line is not tree[0], None)
-                strong.append(points[own][held[own]])
-                weak.append(points[own][~held[own]])
-        trees = trees_of(np.vstack(strong)) + trees_of(np.vstack(weak))
-        if scale == 1:
-            return trees
-        size, shift = np.array([scale] * 3 + [1]), np.array([0.5, 0.5, 0, 0]) * (scale - 1)
-        return [[evenly(line * size + shift, 1) for line in tree] for tree in trees]
+                strong.append(points[held])
+                weak.append(points[~held])
+        return trees_of(np.vstack(strong)) + trees_of(np.vstack(weak))
 
-    def _needed(self, evidence: tuple[float, float]) -> float:
-        """More concrete holds more look-alikes."""
-        in_a_tile, power = evidence
-        return in_a_tile * max(self._side / TILE, 1) ** power
+    def gaping_pieces(self, centres: np.ndarray) -> list[Tree]:
+        """From centres in the far view."""
+
+        def rated(line: np.ndarray) -> np.ndarray:
+            return self._rated(line, np.minimum(self._warmth.at(line[:, :2] * FAR), STRONGEST))
+
+        return _at_full_size([list(map(rated, tree)) for tree in trees_of(centres)])
+
+    def _candidate(self, pieces: list[Tree], sure: bool) -> Candidate:
+        score = self._warmth.score(np.vstack([*chain(*pieces)])[:, :2])
+        return Candidate(pieces, score, sure and score > self._warmth.detector.threshold)
 
     def candidates(self, pieces: list[Tree]) -> list[Candidate]:
-        evidence = np.array([_evidence(np.vstack(piece)) for piece in pieces])
+        ways = (STRENGTH, self._asked(FLOORS)), (UNRULED, RULED_FLOOR)
+        evidence = np.reshape([[_evidence(p, *way) for way in ways] for p in pieces], (-1, 2))
+        enough, found = self._asked(CRACK_EVIDENCE), []
+        strong, ruled = evidence[:, 0] > 0, evidence[:, 1] > 0
+        for chosen in (strong, ruled & ~strong):
+            some, amounts = list(compress(pieces, chosen)), evidence[chosen]
+            for group in in_line(some, self._side):
+                total, unruled = amounts[group].sum(0)
+                if total > self._asked(POSSIBLE_EVIDENCE) or unruled > enough:
+                    found.append(self._candidate([some[n] for n in group], total > enough))
+        cracks = [each.pieces for each in found if each.sure]
+        whole = ([*chain(*(cracks[n] for n in group))] for group in meeting(cracks, self._side))
+        return [self._candidate(own, True) for own in whole] + [c for c in found if not c.sure]
+
+    def faint_candidates(self, centres: np.ndarray) -> list[Candidate]:
+        """From centres in the far view. A stained or blurred crack may show only there."""
+
+        def rated(line: np.ndarray) -> np.ndarray:
+            chance = _chance(self._chances[1], line[:, :2])
+            return self._rated(line, np.interp(chance, FAINT_CHANCES, (0, 1)))
+
+        pieces = _at_full_size([list(map(rated, tree)) for tree in trees_of(centres)])
+        evidence = np.array([_evidence(piece, STRENGTH, WEAK / 2) for piece in pieces])
         pieces, evidence = list(compress(pieces, evidence > 0)), evidence[evidence > 0]
-        found = []
-        for group in linked(pieces, self._side):
-            if (total := evidence[group].sum()) > self._needed(POSSIBLE_EVIDENCE):
-                own = [pieces[number] for number in group]
-                score = self._warmth.score(np.vstack(sum(own, []))[:, :2])
-                hot = score > self._warmth.detector.threshold
-                found.append(Candidate(own, score, hot and total > self._needed(CRACK_EVIDENCE)))
-        return found
-
-
-FLOOR = 0.3
-
-
-def _evidence(points: np.ndarray) -> float:
-    """Pixels of length times strength. What is hardly longer than wide is a hole."""
-    slender = max(1 - 4 * np.median(points[:, 2]) / len(points), 0)
-    return float(slender * (points[:, 3] - FLOOR).sum())
+        return [
+            self._candidate([pieces[n] for n in group], False)
+            for group in in_line(pieces, self._side)
+            if evidence[group].sum() > self._asked(FAINT_EVIDENCE)
+        ]

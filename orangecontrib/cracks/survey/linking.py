@@ -1,15 +1,20 @@
-"""Which pieces are one crack that fades for a stretch, or passes behind something."""
+"""Which pieces are one crack that fades for a stretch, steps aside, or passes behind something.
+
+`side` is the photograph's, in pixels. Groups come back as places in the list that was given.
+"""
+
+from itertools import chain
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from .skeleton import Tree
 
-LONGEST_GAP = 0.15  # of the photograph's side
-GAP_A_LENGTH, FREE_GAP = 1.0, 20  # a gap may be so many times the shorter piece; plus pixels
+LONGEST_GAP, LONGEST_STEP = 0.15, 0.025  # of the side
+GAP_A_LENGTH, FREE_GAP = 1.0, 20  # a gap may be so many times the shorter line; plus pixels
 HEADING, LEAST_COSINE = 120, 0.75  # pixels that give an end its direction
+SAMPLED = 8  # pixels between the points that stand for a line
 
 
 def _ends(pieces: list[Tree]) -> np.ndarray:
@@ -24,8 +29,12 @@ def _ends(pieces: list[Tree]) -> np.ndarray:
     return np.array(ends)
 
 
-def linked(pieces: list[Tree], side: float) -> list[list[int]]:
-    """Groups of places in `pieces`. Two ends join if each points at the other."""
+def _groups(sets: DisjointSet) -> list[list[int]]:
+    return list(map(sorted, sets.subsets()))
+
+
+def in_line(pieces: list[Tree], side: float) -> list[list[int]]:
+    """Two ends join if each points at the other, the nearest first."""
     if not pieces:
         return []
     ends = _ends(pieces)
@@ -37,13 +46,26 @@ def linked(pieces: list[Tree], side: float) -> list[list[int]]:
     ahead = np.minimum((steps * ends[a, 2:4]).sum(1), -(steps * ends[b, 2:4]).sum(1))
     fits = (ends[a, 6] < ends[b, 6]) & (gaps <= reach[b]) & (ahead > LEAST_COSINE * gaps)
     taken: set[int] = set()
-    links = sparse.lil_matrix((len(pieces), len(pieces)))
+    sets = DisjointSet(range(len(pieces)))
     for _, first, second in sorted(zip(gaps[fits], a[fits], b[fits], strict=True)):
         if not taken & {first, second}:
             taken |= {first, second}
-            links[int(ends[first, 6]), int(ends[second, 6])] = 1
-    count, groups = csgraph.connected_components(links, directed=False)
-    order = np.argsort(groups, kind="stable")
-    return [
-        group.tolist() for group in np.split(order, np.bincount(groups, None, count).cumsum()[:-1])
-    ]
+            sets.merge(int(ends[first, 6]), int(ends[second, 6]))
+    return _groups(sets)
+
+
+def meeting(cracks: list[list[Tree]], side: float) -> list[list[int]]:
+    """One that ends just short of another joins it, unless the two run side by side."""
+    if not cracks:
+        return []
+    points = [np.vstack([*chain(*crack)])[::SAMPLED, :2] for crack in cracks]
+    owners = np.repeat(np.arange(len(cracks)), list(map(len, points)))
+    every, reach = KDTree(np.vstack(points)), LONGEST_STEP * side
+    sets = DisjointSet(range(len(cracks)))
+    for number, crack in enumerate(cracks):
+        near = every.query_ball_point(_ends(crack)[:, :2], reach)
+        for other in set(owners[[*chain(*near)]].tolist()) - {number}:
+            shorter, longer = sorted((points[number], points[other]), key=len)
+            if np.median(KDTree(longer).query(shorter)[0]) > reach:
+                sets.merge(number, other)
+    return _groups(sets)

@@ -10,12 +10,16 @@ from .warmth import CELL
 
 LEAST_CHANCE, LEAST_FAR_CHANCE = 70, 127  # of 255
 FAR = 4  # times smaller, for cracks so wide that their inside looks like a surface
-WIDE, GAPING, FARTHEST = 5, 16, 8  # the narrowest that count, in pixels of their own view
+WIDE, GAPING, FARTHEST = 5, 20, 8  # the narrowest that count, in pixels of their own view
 
 
 def _within(mask: np.ndarray, warm: np.ndarray, cell: int) -> np.ndarray:
     mask &= warm.repeat(cell, 0).repeat(cell, 1)[: len(mask), : mask.shape[1]]
     return mask
+
+
+def _broad(chance: np.ndarray, least: int) -> np.ndarray:
+    return ndimage.grey_opening(chance > LEAST_FAR_CHANCE, least)
 
 
 def _resized(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -40,15 +44,14 @@ def crack_masks(
     mask = _within(chances[0] > LEAST_CHANCE, warm, CELL) if 0 in chances else np.zeros(shape, bool)
     if 1 not in chances:
         return mask, np.zeros((1, 1), bool)
-    wide = ndimage.grey_opening(_within(chances[1] > LEAST_FAR_CHANCE, warm, CELL // FAR), WIDE)
-    gaping = ndimage.grey_opening(wide, GAPING) if wide.any() else wide
-    if (
-        2 in chances
-        and (farthest := ndimage.grey_opening(chances[2] > LEAST_FAR_CHANCE, FARTHEST)).any()
-    ):
-        gaping = gaping | _within(_resized(farthest, wide.shape), warm, CELL // FAR)
-    if wide.any():
-        enlarged(wide, mask, True)
+    wide = _broad(chances[1], WIDE)
+    if 2 in chances and (farthest := _broad(chances[2], FARTHEST)).any():
+        wide |= _resized(farthest, wide.shape)
+    if not _within(wide, warm, CELL // FAR).any():
+        return mask, wide
+    parts = ndimage.label(wide)[0]  # each goes whole to one mask, or a crack would fall apart
+    gaping = np.isin(parts, np.unique(parts[ndimage.minimum_filter(wide, GAPING)]))
+    enlarged(wide & ~gaping, mask, True)
     if gaping.any():
         enlarged(ndimage.maximum_filter(gaping, WIDE), mask, False)
     return mask, gaping

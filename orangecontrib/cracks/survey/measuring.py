@@ -11,6 +11,7 @@ from .widths import STRETCHES, dips_along, holes_in, sustained, widths_along
 PROFILES_A_STATION = 3
 WIDEST_TRACED = 40
 PALE = 0.1  # of the concrete's light
+FAINTEST_SHOWN = 0.3  # of the usual dip
 LEAST_SEEN = 0.25  # of a crack's length
 LONGEST_STRAY, ABRUPT = 60, 5  # pixels; profiles
 
@@ -119,32 +120,39 @@ def _stations(
     return stations
 
 
-def _unclear(
-    points: np.ndarray, half: np.ndarray, forks: np.ndarray, mask: np.ndarray | None
-) -> np.ndarray:
+def _unclear(points: np.ndarray, half: np.ndarray, forks: np.ndarray) -> np.ndarray:
     along = _along(points)
     unclear = np.minimum(along, along[-1] - along) < half + 2
     if len(forks):
         distance, nearest = KDTree(forks[:, :2]).query(points)
         unclear |= distance < 2 * forks[nearest, 2] + 3
-    if mask is not None:
-        unclear |= ~ndimage.map_coordinates(mask, points.T[::-1], order=0, mode="nearest")
     return unclear
+
+
+def _masked(points: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    if mask is None:
+        return np.ones(len(points), bool)
+    return ndimage.map_coordinates(mask, points.T[::-1], order=0, mode="nearest")
 
 
 def measure(
     grey: np.ndarray, lines: list[np.ndarray], mask: np.ndarray | None, score: float
 ) -> Crack:
-    """`lines` are as `trees_of` gives them. Widths pass over forks, holes, ends or gaps."""
+    """`lines` are as `trees_of` gives them. Widths pass over forks, holes, ends or gaps.
+
+    A gap in the mask where no crack shows adds no length either.
+    """
     forks = np.array([line[0] for line in lines[1:]]).reshape(-1, 3)
-    courses, widths, seen, clear = [], [], [], []
+    courses, widths, seen, clear, shown = [], [], [], [], []
     for number, line in enumerate(lines):
         points, half = _course(grey, line, is_branch=number > 0)
         dips = dips_along(grey, points, half)
         courses.append(points)
         widths.append(widths_along(dips))
         seen.append(dips.seen)
-        clear.append(dips.seen & ~holes_in(widths[-1][0]) & ~_unclear(points, half, forks, mask))
+        masked, plain = _masked(points, mask), ~holes_in(widths[-1][0])
+        clear.append(dips.seen & masked & plain & ~_unclear(points, half, forks))
+        shown.append(masked | (dips.area >= FAINTEST_SHOWN * np.median(dips.area)))
     if np.concatenate(seen).mean() < LEAST_SEEN:  # it may be one edge of something far wider
         clear = [np.zeros_like(places) for places in seen]
     elif not any(map(np.any, clear)):
@@ -154,11 +162,12 @@ def measure(
     parts = [_stations(*part, usual) for part in zip(courses, widths, clear, strict=True)]
     for number, part in enumerate(parts):
         part["line"] = number
-    return Crack(np.concatenate(parts), score)
+    kept = [np.logical_or.reduceat(s, np.arange(0, len(s), PROFILES_A_STATION)) for s in shown]
+    return Crack(np.concatenate(parts)[np.concatenate(kept)], score)
 
 
 def is_pale(grey: np.ndarray, line: np.ndarray) -> bool:
-    """Whether a line of (x, y, half-width) is lighter than the concrete, with nothing dark in it."""
+    """Whether a line of (x, y, half-width) is lighter than the concrete, and nowhere dark."""
     half = float(np.median(line[:, 2]))
     offsets = ACROSS * (2 * half + 4)
     light = brightness(grey, line[::4, :2], normals_of(line[:, :2], 4)[::4], offsets)

@@ -82,6 +82,13 @@ def centres_of(mask: np.ndarray, progress: Progress) -> np.ndarray:
     return np.vstack([np.empty((0, 3)), *_centres(mask, progress)])
 
 
+def centres_to_the_frame(mask: np.ndarray, progress: Progress) -> np.ndarray:
+    """For very wide cracks, which thinning would stop half a width short of the picture's edge."""
+    rim = WIDE_MARGIN // 2
+    centres = centres_of(np.pad(mask, rim, "edge"), progress) - (rim, rim, 0)
+    return centres[((centres[:, :2] >= 0) & (centres[:, :2] < mask.shape[::-1])).all(1)]
+
+
 def trees_of(centres: np.ndarray) -> list[Tree]:
     """From rows as `centres_of` gives them; further columns are carried along."""
     if not len(centres):
@@ -94,14 +101,22 @@ def trees_of(centres: np.ndarray) -> list[Tree]:
         order = np.argsort(-depth, kind="stable")
         roots = order[np.unique(cracks[order], return_index=True)[1]]
     leaves = order[~np.isin(order, parents)]
+    # A tree has no loops, so the meshes of a net are cut open; those ends are no spurs.
+    in_net = (
+        KDTree(centres[:, :2]).query_ball_point(centres[leaves, :2], 1.5, return_length=True) > 2
+    )
     lines: dict[int, list[np.ndarray]] = defaultdict(list)
     taken, parent = set(), parents.tolist()
-    for leaf in leaves.tolist():  # the deepest first
+    for leaf, is_cut in zip(leaves.tolist(), in_net, strict=True):  # the deepest first
         line = [leaf]
         while line[-1] not in taken and parent[line[-1]] >= 0:
             line.append(parent[line[-1]])
         taken.update(line)
         known, root = lines[cracks[leaf]], line[-1]
-        if depth[leaf] - depth[root] > (SHORTEST_BRANCH + 2 * centres[root, 2] if known else 4):
+        half = centres[root, 2]
+        shortest = SHORTEST_BRANCH + 2 * half
+        if is_cut:
+            shortest = min(shortest, 3 * half)
+        if depth[leaf] - depth[root] > (shortest if known else 4):
             known.append(centres[line[::-1]])
     return [found for found in lines.values() if found]
