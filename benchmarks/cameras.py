@@ -22,7 +22,9 @@ def line_figures(counts):
 
 
 def paths_of(data, name, use):
-    return sorted((data / name).iterdir()) if name == "sound" else other_cameras(data, name, use)
+    if name == "sound":
+        return sorted((data / name).iterdir())[use == "reporting" :: 2]
+    return other_cameras(data, name, use)
 
 
 def figures(detector, paths, outlined):

@@ -27,6 +27,7 @@ WEAK, STRETCH = 0.5, 101  # a strength, kept up over so many pixels
 # More concrete holds more look-alikes, so what is asked grows from a tile to a large photograph.
 SIDES = (256, 4000)
 FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (1, 40)
+POSSIBLE_SCORES = (0.15, 3)  # in thresholds; but what would flag a tile is always possible
 RULED_FLOOR = 0.9
 FAINT_CHANCES, FAINT_EVIDENCE = (0.7, 1), (100, 250)
 
@@ -141,7 +142,9 @@ class Judge:
                     found.append(self._candidate([some[n] for n in group], total > enough))
         cracks = [each.pieces for each in found if each.sure]
         whole = ([*chain(*(cracks[n] for n in group))] for group in meeting(cracks, self._side))
-        return [self._candidate(own, True) for own in whole] + [c for c in found if not c.sure]
+        least = min(self._asked(POSSIBLE_SCORES), 1) * self._warmth.detector.threshold
+        possible = [each for each in found if not each.sure and each.score > least]
+        return [self._candidate(own, True) for own in whole] + possible
 
     def faint_candidates(self, centres: np.ndarray) -> list[Candidate]:
         """From centres in the far view. A stained or blurred crack may show only there."""
