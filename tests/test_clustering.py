@@ -66,7 +66,7 @@ def test_the_papers_figures_are_scikit_learns():
     clusters = rng.integers(6, size=300)
     truth = (rng.random(300) < clusters / 6).astype(float)
     shares = np.array([truth[clusters == cluster].mean() for cluster in clusters])
-    figures = separation(clusters, truth).figures()["As in the paper"]
+    figures = separation(clusters, truth).figures()["In-sample"]
     weighted = metrics.precision_recall_fscore_support(truth, shares > 0.5, average="weighted")[:3]
     assert figures["AUC"] == pytest.approx(metrics.roc_auc_score(truth, shares))
     assert [figures[f"Weighted {name}"] for name in ("precision", "recall", "F1")] == pytest.approx(

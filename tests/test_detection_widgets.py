@@ -97,7 +97,7 @@ class TestCrackSplitter(CrackWidgetTest):
     def test_too_few_for_the_counts(self):
         self.widget.by_counts = True
         self.give(data=table("training"))
-        assert "training has 12 sound" in messages(self.widget.Warning)
+        assert "training has 12 uncracked" in messages(self.widget.Warning)
 
 
 class TestFCDDTrainer(CrackWidgetTest):

@@ -130,7 +130,7 @@ class TestWorkflows(CrackWidgetTest):
             assert "Youden" in workflow[title].calibrated.detector.threshold_rule
             assert f"{threshold} that was set by hand" in messages(workflow[title].Information)
         assert "wide" not in self.cluster_names(workflow)
-        assert "1 names or marks" in messages(workflow["Cluster Profiler"].Information)
+        assert "1 cluster that you named" in messages(workflow["Cluster Profiler"].Information)
         assert self.offering(workflow) == set()
 
     def test_a_released_workflow_opens_and_is_saved_as_it_was(self):

@@ -71,4 +71,4 @@ def test_it_stays_on_the_general_backbone_and_can_split_as_the_paper_does(images
         len(sets) > 1 for sets in sets_by_photograph(tmp_path / "runs" / "default-general-0.csv")
     )
     assert run("evaluate", images / "UW", "-o", tmp_path) == 1
-    assert "needs sub-folders of cracked and of sound images" in capsys.readouterr().err
+    assert "needs sub-folders of cracked and of uncracked images" in capsys.readouterr().err

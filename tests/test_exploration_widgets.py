@@ -89,7 +89,7 @@ class TestClusterProfiler(CrackWidgetTest):
         assert self.output("clusters").X[:, :2].tolist() == [[14, 0], [10, 1]]
         assert self.widget.table.clusters.order == [1, 0]
         results = self.output("results")
-        assert results.learner_names == ["As in the paper", "Cross-validated"]
+        assert results.learner_names == ["In-sample", "Cross-validated"]
         assert (results.predicted == results.actual).all()
         model = pickle.loads(pickle.dumps(self.output("model")))
         assert np.array_equal(model(table("test")), table("test").Y)
@@ -123,7 +123,7 @@ class TestClusterProfiler(CrackWidgetTest):
         reopened.top_n = 1
         reopened.refresh()
         assert len(self.output("data", reopened)) == 24
-        assert "2 names or marks" in messages(reopened.Information)
+        assert "2 clusters that you named" in messages(reopened.Information)
 
     def test_predictions_label_the_clusters(self):
         self.give(data=classless(clean()))
@@ -153,7 +153,7 @@ class TestClusterProfiler(CrackWidgetTest):
         self.widget.top_n = 1
         self.give(data=data)
         assert self.output("clusters").get_column("size").tolist() == [23]
-        assert "1 images are in no cluster" in messages(self.widget.Warning)
+        assert "1 image is in no cluster" in messages(self.widget.Warning)
         self.give(data=data[3:4])
         assert len(self.output("selected")) == 1
 
@@ -246,7 +246,7 @@ class TestImageMap(CrackWidgetTest):
         assert len(self.shown()) == 2
         self.widget.plot.view.setRange(xRange=(0, 0.22), yRange=(0, 0.22))
         assert len(self.shown()) > 4
-        assert "1 images lack" in messages(self.widget.Warning)
+        assert "1 image with no value" in messages(self.widget.Warning)
         self.widget.use_column("frame", "side")
         assert "&lt;a&gt;" in self.report()
 

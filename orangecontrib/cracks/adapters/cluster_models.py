@@ -48,7 +48,7 @@ class ClusterModel(Model):
 
 
 class ClusterDetector(CrackOrSoundModel):
-    """Paper 2's detector without training: an image is what its cluster mostly is."""
+    """Gradišar and Dolenc's detector without training: an image is what its cluster mostly is."""
 
     def __init__(
         self,

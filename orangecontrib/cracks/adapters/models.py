@@ -97,7 +97,7 @@ class FCDDLearner(Learner):
         if labels is None or _is_binary(labels, labelling.answers(domain) | lasting(self.meanings)):
             return None
         return (
-            "The target must have one value for cracked and one for sound. "
+            "The target must have one value for cracked and one for uncracked. "
             "Load the folder with Crack Images, or merge the values in Edit Domain."
         )
 

@@ -9,18 +9,19 @@ from ..survey.standards import STANDARDS, USUAL_STANDARD
 
 Parser = argparse.ArgumentParser
 MOST_COUNTED, LAST_SEED = 1_000_000, 2**63 - 1
+RECIPE = "paper is FCDD as Gao et al. (2022) published it"
 
 
 def _folder_of_images(parser: Parser, labelled: bool = True) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path, help="images, in any sub-folders")
     if labelled:
-        for option, meaning in (
-            ("cracked", "cracks"),
-            ("sound", "sound concrete"),
-            ("ignore", "neither"),
+        for names, meaning in (
+            (["--cracked"], "cracks"),
+            (["--uncracked", "--sound"], "uncracked concrete"),
+            (["--ignore"], "neither"),
         ):
             parser.add_argument(
-                f"--{option}",
+                *names,
                 metavar="SUBFOLDER",
                 action="append",
                 default=[],
@@ -88,22 +89,25 @@ def _evaluate(parser: Parser) -> None:
     _output(parser, "OUT", "the folder for table.md, runs.csv and each run's split and scores")
     parser.add_argument("--repeats", metavar="N", type=_positive, default=10)
     compared = parser.add_argument_group("to compare several, repeat the option")
-    compared.add_argument("--recipe", choices=("default", "paper"), action="append")
+    compared.add_argument("--recipe", choices=("default", "paper"), action="append", help=RECIPE)
     compared.add_argument(
-        "--backbone", metavar="NAME", action="append", help="general, or vgg16 for the paper recipe"
+        "--backbone", metavar="NAME", action="append", help="general, or vgg16 with --recipe paper"
     )
     compared.add_argument(
         "--cracks", metavar="N", type=_count, action="append", help="real ones to train on"
     )
     parser.add_argument("--split", choices=("photograph", "random"), default="photograph")
     parser.add_argument(
+        "--uncracked-counts",
         "--sound-counts",
         metavar=("TRAINING", "CALIBRATION", "TEST"),
         type=_positive,
         nargs=3,
-        help="sound images in each set; by default 50, 20 and 30 percent",
+        help="uncracked images in each set; by default 50, 20 and 30 percent",
     )
-    parser.add_argument("--balanced", action="store_true", help="test on as many cracked as sound")
+    parser.add_argument(
+        "--balanced", action="store_true", help="test on as many cracked as uncracked"
+    )
     parser.add_argument("--epochs", metavar="N", type=_positive)
     parser.add_argument("--seed", metavar="N", type=_seed, default=0, help="of the first run")
     parser.add_argument("--keep-best", action="store_true", help="write best.fcdd, by calibration")
@@ -126,10 +130,12 @@ def argument_parser() -> Parser:
     demo = command("demo", "demo", "Run everything on generated images, without a display.")
     _output(demo, "OUT", "the folder for the results")
 
-    train = command("train", "detection", "Train a detector on sound images, and any cracked ones.")
+    train = command(
+        "train", "detection", "Train a detector on uncracked images, and any cracked ones."
+    )
     _folder_of_images(train)
     _output(train, "MODEL", "the model file to write (.fcdd)")
-    train.add_argument("--recipe", choices=("default", "paper"), default="default")
+    train.add_argument("--recipe", choices=("default", "paper"), default="default", help=RECIPE)
     train.add_argument(
         "--backbone",
         metavar="NAME",

@@ -19,9 +19,8 @@ from ..detection.scoring import Scores, score, size_warning
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images, source_photographs
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels, lasting
+from ..wording import counted, of_each_class
 from . import console, inputs, outputs
-
-TRAINED = "Trained on {sound_images} sound and {cracked_images} cracked images in {seconds} s."
 
 
 def train(options: Namespace) -> int:
@@ -40,8 +39,10 @@ def train(options: Namespace) -> int:
         trained = training.train(folder.paths, truth, groups, recipe, progress, meanings)
     detector = trained.detector
     save_detector(detector, options.output)
+    record = detector.training
+    images = of_each_class(record["sound_images"], record["cracked_images"])
     print(
-        TRAINED.format_map(detector.training),
+        f"Trained on {images} in {record['seconds']} s.",
         f"Threshold {detector.threshold:.3g}, {detector.threshold_rule}.",
     )
     return outputs.finish(folder, trained.skipped, options.output)
@@ -79,7 +80,7 @@ def write_results(detector: Detector, folder: ImageFolder, scores: Scores, outpu
     rows = zip(folder.names, scores.values.tolist(), np.where(called, CRACKED, SOUND), strict=True)
     readable = (row for row in rows if not np.isnan(row[1]))
     write_csv(output / "results.csv", ("image", "score", "prediction"), readable)
-    print(f"Called {called.sum()} of {scores.readable.sum()} images cracked.")
+    print(f"Called {called.sum()} of {counted(scores.readable.sum(), 'image')} cracked.")
     if warning := size_warning(detector, scores):
         print(warning, file=sys.stderr)
 
@@ -89,7 +90,7 @@ def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
     if evidence.seen:
         print(describe_seen(evidence.seen, detector))
     if len(evidence.rows):
-        print(f"On {len(evidence.rows)} labelled images: ", end="")
+        print(f"On {counted(len(evidence.rows), 'labelled image')}: ", end="")
         console.print_figures(evidence.figures(detector.threshold))
 
 

@@ -14,6 +14,7 @@ from ..errors import CrackError
 from ..files import replacing, write_csv
 from ..imaging.folders import find_images, source_photographs
 from ..imaging.splits import SplitPlan
+from ..wording import counted
 from . import console, inputs, outputs
 
 # The built-in network has seen much of the public data that people evaluate on.
@@ -58,7 +59,7 @@ def evaluate(options: Namespace) -> int:
     folder = find_images(options.folder)
     truth = inputs.truth_of(folder, inputs.chosen_meanings(options, folder))
     if not {0, 1} <= set(truth):
-        raise CrackError("Evaluating needs sub-folders of cracked and of sound images.")
+        raise CrackError("Evaluating needs sub-folders of cracked and of uncracked images.")
     inputs.weights_file(options)
     recipes = [
         replace(RECIPES[name], backbone=backbone, epochs=options.epochs or RECIPES[name].epochs)
@@ -66,8 +67,8 @@ def evaluate(options: Namespace) -> int:
         for backbone in dict.fromkeys(options.backbone or [USUAL_BACKBONES[name]])
     ]
     plan = SplitPlan(balanced=options.balanced, seed=options.seed)
-    if options.sound_counts:
-        plan = replace(plan, sound=tuple(options.sound_counts), counts=True)
+    if options.uncracked_counts:
+        plan = replace(plan, sound=tuple(options.uncracked_counts), counts=True)
     plans = [replace(plan, training_cracks=n) for n in dict.fromkeys(options.cracks or [None])]
     by_photograph = options.split == "photograph"
     if by_photograph and not any(source_photographs(folder.names)):
@@ -81,7 +82,7 @@ def evaluate(options: Namespace) -> int:
         _tables(runs) + "Runs share features, so later ones train faster than a single run would.\n"
     )
     if seen := max(run.figures["Left out as seen"] for run in runs):
-        text += f"A run leaves out up to {seen} images that its network had seen.\n"
+        text += f"A run leaves out up to {counted(seen, 'image')} that its network had seen.\n"
     if (best := best_run(runs)).model:
         with replacing(output / "best.fcdd") as scratch:
             shutil.copyfile(best.model, scratch)

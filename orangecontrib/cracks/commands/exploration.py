@@ -20,6 +20,7 @@ from ..imaging.labels import CRACKED, SOUND, UnclearLabels
 from ..imaging.reading import describe_skipped
 from ..imaging.splits import balanced_sample
 from ..networks.jobs import CACHED, Running
+from ..wording import counted
 from . import console, inputs, outputs
 
 
@@ -44,7 +45,8 @@ def embed(options: Namespace) -> int:
         _, found = _embedded(options, folder, running)
         with replacing(options.output) as scratch, scratch.open("wb") as stream:
             np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
-    print("Embedded {} images as {} values each.".format(*found.vectors.shape))
+    images, values = found.vectors.shape
+    print(f"Embedded {counted(images, 'image')} as {values} values each.")
     return outputs.finish(folder, found.skipped, options.output)
 
 
@@ -66,7 +68,9 @@ def write_clusters(
         output / "clusters.csv", ("image", "cluster"), zip(folder.names, clusters + 1, strict=True)
     )
     how = "" if tree.exact else f", by way of a sample of {SAMPLE:,}"
-    print(f"Put {len(clusters)} images into {clusters.max() + 1} clusters{how}.")
+    print(
+        f"Put {counted(len(clusters), 'image')} into {counted(clusters.max() + 1, 'cluster')}{how}."
+    )
     (output / "suspects.csv").unlink(missing_ok=True)  # an earlier run's
     if np.isnan(truth).all():
         return
@@ -97,7 +101,8 @@ def write_clusters(
         for row in checked.ranked
     )
     write_csv(output / "suspects.csv", ("image", "suspicion", "label", "group_of_copies"), rows)
-    print(f"{(checked.suspicion > SUSPECT).sum()} labels are more likely wrong than right.")
+    suspects = counted((checked.suspicion > SUSPECT).sum(), "label is", "labels are")
+    print(f"{suspects} more likely wrong than right.")
 
 
 def cluster(options: Namespace) -> int:

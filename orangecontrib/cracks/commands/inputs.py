@@ -15,7 +15,7 @@ from ..imaging.labels import CRACKED, IGNORED, SOUND, Meanings, UnclearLabels
 from ..networks.jobs import Running
 from ..networks.weights import FOLDER_VARIABLE
 
-LABEL_HINT = "Name each with --cracked, --sound or --ignore."
+LABEL_HINT = "Name each with --cracked, --uncracked or --ignore."
 
 
 def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
@@ -24,7 +24,7 @@ def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
         Path(name).as_posix(): meaning
         for names, meaning in (
             (options.cracked, CRACKED),
-            (options.sound, SOUND),
+            (options.uncracked, SOUND),
             (options.ignore, IGNORED),
         )
         for name in names

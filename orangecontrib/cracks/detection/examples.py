@@ -41,7 +41,7 @@ def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> P
     count = recipe.examples or 2 * sound
     which, ways = copies(sound, count)
     drawn = np.arange(count) >= round(count * (1 - recipe.anomalous_share))
-    if recipe.examples is None:  # as in the paper: any half, turned or not
+    if recipe.examples is None:  # as Gao et al. do: any half, turned or not
         drawn = rng.permutation(drawn)
     real = cracked * recipe.crack_copies
     if recipe.examples:  # many real cracks need no copies, and must not swamp time and memory

@@ -1,4 +1,4 @@
-"""Paper 1's experiment: split, train, calibrate and test, several times over."""
+"""Gao et al.'s experiment: split, train, calibrate and test, several times over."""
 
 import hashlib
 import json

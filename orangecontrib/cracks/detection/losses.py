@@ -1,4 +1,4 @@
-"""FCDD's objective, taken on whole images as in the paper, or cell by cell on drawn masks."""
+"""FCDD's objective, taken on whole images as Gao et al. do, or cell by cell on drawn masks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def anomalous_cost(heat: torch.Tensor) -> torch.Tensor:
 
 
 def fcdd_loss(batch: Batch) -> torch.Tensor:
-    """The paper's equation 1: each image by its own label, whatever shares its batch."""
+    """Gao et al.'s equation 1: each image by its own label, whatever shares its batch."""
     anomalous = batch.drawn | batch.real
     return torch.where(anomalous, anomalous_cost(batch.scores), batch.scores).mean()
 

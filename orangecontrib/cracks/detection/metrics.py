@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..wording import counted
 from .detector import Detector
 from .scoring import Scores
 
@@ -100,9 +101,8 @@ class Evidence:
 
 
 def describe_seen(count: int, detector: Detector) -> str:
-    images = "1 image" if count == 1 else f"{count} images"
     why = " The built-in network was trained on much of SDNET2018." if detector.photographs else ""
-    return f"The figures leave out {images} that the detector has seen.{why}"
+    return f"The figures leave out {counted(count, 'image')} that the detector has seen.{why}"
 
 
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:

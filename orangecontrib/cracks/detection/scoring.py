@@ -10,6 +10,7 @@ from ..files import PathLike
 from ..imaging.reading import Skipped
 from ..networks.jobs import CACHED, Computed, Running, Source, compute_each, compute_one
 from ..progress import Progress, part, silent
+from ..wording import counted
 from .detector import Detector
 
 if TYPE_CHECKING:
@@ -87,7 +88,8 @@ def size_warning(detector: Detector, scores: Scores) -> str | None:
     count = int((scores.cells > LARGER * detector.threshold_cells).sum())
     if detector.pooling.allowance or not count:
         return None
+    images = counted(count, "image is", "images are")
     return (
-        f"{count} images are much larger than those that set the threshold, and this model makes "
+        f"{images} much larger than those that set the threshold, and this model makes "
         "no allowance for that. Train it again, or calibrate on images of their size."
     )

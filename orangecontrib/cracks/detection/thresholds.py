@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import CrackError
+from ..wording import counted
 from .detector import Detector
 from .metrics import Evidence
 from .scoring import Scores
@@ -59,11 +60,13 @@ def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> flo
         return max(rule.value, SMALLEST)
     cracks, sound = int(cracked.sum()), int((~cracked).sum())
     if not sound and rule.name != "misses":
-        raise CrackError("Calibrating needs sound images that the model has not been trained on.")
+        raise CrackError(
+            "Calibrating needs uncracked images that the model has not been trained on."
+        )
     if not cracks and rule.name != "false-alarms":
         raise CrackError(
             "This rule needs cracked images that the model has not been trained on. "
-            "Add a few, or cap the false alarms, which needs sound images only."
+            "Add a few, or cap the false alarms, which needs uncracked images only."
         )
     curve = Curve.of(scores, cracked)
     found, alarms = curve.found, curve.false_alarms
@@ -91,7 +94,7 @@ def calibrate(
     return replace(
         detector,
         threshold=threshold,
-        threshold_rule=f"{rule}, on {len(rows)} images",
+        threshold_rule=f"{rule}, on {counted(len(rows), 'image')}",
         threshold_cells=int(np.median(scores.cells[rows]))
         if len(rows)
         else detector.threshold_cells,

@@ -120,8 +120,8 @@ def gather(
     if len(sound) < FEWEST_SOUND:
         problem = f" {describe_skipped(result.skipped)}" if result.skipped else ""
         raise CrackError(
-            f"Training needs at least {FEWEST_SOUND} different images of sound concrete, and has "
-            f"{len(sound)}. Add some; a few hundred are best.{problem}"
+            f"Training needs at least {FEWEST_SOUND} different images of uncracked concrete, "
+            f"and has {len(sound)}. Add some; a few hundred are best.{problem}"
         )
     candidates = (sound[row] for row in _held_back(list(sound), groups))
     for image in _until(candidates, lambda i: i.cover, MOST_TILES_SCORED, HELD_BACK_RANGE[0]):

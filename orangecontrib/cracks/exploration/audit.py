@@ -107,7 +107,7 @@ def audit(
     rows = np.intersect1d(usable_rows(vectors), np.flatnonzero(~np.isnan(truth)))
     cracked = truth[rows] == 1
     if min(cracked.sum(), (~cracked).sum()) < FEWEST_OF_A_CLASS:
-        reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many sound images."
+        reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many uncracked images."
         return Audit(suspicion, {}, duplicates, conflicting, reason)
     # Copies tend to share a mistake. Other tiles of a photograph are the best witnesses.
     kin = np.where(copies[rows] < 0, len(paths) + rows, copies[rows])

@@ -9,6 +9,8 @@ from ..detection.metrics import Confusion, Evidence
 from ..imaging.splits import folds_of, group_numbers
 from .neighbours import Space, blocks
 
+IN_SAMPLE, CROSS_VALIDATED = "In-sample", "Cross-validated"
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -60,7 +62,8 @@ def _shares(clusters: np.ndarray, cracked: np.ndarray, known: np.ndarray) -> np.
 class Separation:
     """Each image's chance of a crack, judged by its cluster.
 
-    As the paper counts, an image's own label helps to judge it, which flatters small clusters.
+    In-sample, as Gradišar and Dolenc count, an image's own label helps to judge it, which flatters
+    small clusters.
     """
 
     rows: np.ndarray
@@ -98,4 +101,4 @@ def separation(
     for fold in np.unique(folds):
         unseen[folds == fold] = _shares(clusters, cracked, folds != fold)[folds == fold]
     own = _shares(clusters, cracked, np.ones(len(rows), bool))
-    return Separation(rows, cracked, {"As in the paper": own, "Cross-validated": unseen})
+    return Separation(rows, cracked, {IN_SAMPLE: own, CROSS_VALIDATED: unseen})

@@ -125,7 +125,7 @@ BACKBONES = {
     )
 }
 
-# Paper 2's networks, without their last layer, and the side of the square that each takes.
+# Gradišar and Dolenc's networks, less their last layer, and the side of the square that each takes.
 WHOLE_IMAGE_NETWORKS = {
     backbone.name: (backbone, side)
     for backbone, side in (

@@ -15,6 +15,7 @@ from ..files import PathLike
 from ..imaging.reading import Skipped, content_hash, decode, decode_surface
 from ..imaging.sources import read_bytes
 from ..progress import Progress, Step, part
+from ..wording import counted
 from .cache import Cache
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def compute_each(
     paths: Sequence[PathLike], job: Job, verb: str, progress: Progress, running: Running = CACHED
 ) -> Iterator[Computed | Skipped]:
     """The job's result for each file, in order, with one file in memory at a time."""
-    message = f"{verb} {len(paths)} image{'' if len(paths) == 1 else 's'}"
+    message = f"{verb} {counted(len(paths), 'image')}"
     with ExitStack() as stack:
         places = [running.journal] * bool(running.journal) + [None] * running.cache
         stores = [stack.enter_context(closing(Cache(place))) for place in places]

@@ -30,6 +30,7 @@ from ..exploration.clustering import SAMPLE, Cut, Tree, ward
 from ..exploration.notes import Note, blank_note, match_notes
 from ..imaging.labels import CRACKED, SOUND
 from ..progress import Progress, part
+from ..wording import counted
 from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
@@ -41,7 +42,7 @@ AUTOMATIC, HERE = "(automatic)", "(cluster here)"
 CUTS = {"top": "Top N:", "height": "Height, %:"}
 DISTANCES = {"cosine": "Cosine", "euclidean": "Euclidean"}
 SOURCES = {"target": "The data's target", "prediction": "The detector's predictions"}
-MODELS = {"condition": "Cracked or sound", "cluster": "The cluster"}
+MODELS = {"condition": "Cracked or not", "cluster": "The cluster"}
 
 
 class OWClusterProfiler(CrackWidget):
@@ -64,14 +65,15 @@ class OWClusterProfiler(CrackWidget):
 
     class Warning(CrackWidget.Warning):
         unclear = Msg("The labels are not used. {}")
-        unclustered = Msg("{} images are in no cluster.")
+        unclustered = Msg("{} in no cluster.")
 
     class Information(CrackWidget.Information):
         sampled = Msg(
             f"A sample of {SAMPLE:,} was clustered; the other images joined their nearest."
         )
         unmatched = Msg(
-            "{} names or marks were for other clusters than these, and are not applied."
+            "{} that you named or marked earlier cannot be found now.\n"
+            "Names and marks are kept, and return if you cluster the same images as before."
         )
 
     settings_version = 2
@@ -105,12 +107,12 @@ class OWClusterProfiler(CrackWidget):
         form.addRow(self.cut_combo, amount)
         form.addRow("Distance:", choice_combo(self, "distance", DISTANCES, self.refresh))
         self.model_combo = choice_combo(self, "model_predicts", MODELS, self.commit.deferred)
-        form.addRow("Model tells:", self.model_combo)
+        form.addRow("Model predicts:", self.model_combo)
         self.labels = LabelBox(self.controlArea, self.meanings, self.refresh, "None.")
         self.source_combo = choice_combo(self, "label_source", SOURCES, self.refresh)
         self.labels.box.layout().insertWidget(0, self.source_combo)
         self.figures = QLabel(textFormat=Qt.RichText)
-        gui.vBox(self.controlArea, "Cracked against sound").layout().addWidget(self.figures)
+        gui.vBox(self.controlArea, "Cracked against uncracked").layout().addWidget(self.figures)
         gui.rubber(self.controlArea)
         gui.auto_send(self.buttonsArea, self, "auto_commit")
 
@@ -119,9 +121,11 @@ class OWClusterProfiler(CrackWidget):
         for mark, title in (*((m, t) for m, (t, _) in MARKS.items()), (None, "none")):
             gui.toolButton(row, self, title.title(), lambda *_, m=mark: self.mark(m))
         gui.rubber(row)
-        self.majority_button = gui.toolButton(row, self, "Rest by Majority", self.mark_by_majority)
+        self.majority_button = gui.toolButton(
+            row, self, "Mark the Rest by Their Labels", self.mark_by_majority
+        )
         self.majority_button.setToolTip(
-            "Mark each unmarked cluster as most of its images are labelled."
+            "Mark each unmarked cluster with the label that most of its images have."
         )
         self.table, self.gallery = ClusterTable(self), Gallery(self, 80)
         self.table.selection_changed.connect(self._selected)
@@ -235,9 +239,9 @@ class OWClusterProfiler(CrackWidget):
         )
         loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
         self.Warning.unclear(found.unclear, shown=bool(found.unclear))
-        self.Warning.unclustered(loose, shown=loose > 0)
+        self.Warning.unclustered(counted(loose, "image is", "images are"), shown=loose > 0)
         self.show_seen(found.seen, focus_of(found.data.domain))
-        self.Information.unmatched(unmatched, shown=unmatched > 0)
+        self.Information.unmatched(counted(unmatched, "cluster"), shown=unmatched > 0)
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
         self.commit.now()
 
@@ -249,7 +253,7 @@ class OWClusterProfiler(CrackWidget):
 
     def _figures_html(self) -> str:
         if self.found is None or self.found.separation is None:
-            return "Needs images of both kinds."
+            return "Needs labelled images of both kinds."
         paper, validated = map(figure_texts, self.found.separation.figures().values())
         line = '<tr><td>{}</td><td align="right">{}</td><td align="right">{}</td></tr>'
         rows = [
@@ -323,7 +327,7 @@ class OWClusterProfiler(CrackWidget):
         if self.found is None:
             return
         model = self.table.clusters
-        self.report_raw("Cracked against sound", self._figures_html())
+        self.report_raw("Cracked against uncracked", self._figures_html())
         shown = [column for column in range(TYPICAL) if not self.table.isColumnHidden(column)]
         rows = [[html.escape(model.text(c, column)) for column in shown] for c in model.order]
         self.report_table("Clusters", [[COLUMNS[c] for c in shown], *rows], header_rows=1)

@@ -16,6 +16,7 @@ from ..adapters.scores import Detection, detect
 from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
+from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.paths import SavedPath
@@ -155,7 +156,7 @@ class OWCrackDetector(BuiltinWidget):
         detector, scores, evidence = detection.detector, detection.scores, detection.evidence
         cracked = int(detector.is_cracked(scores.values).sum())
         facts: dict[str, object] = {
-            "Called cracked": f"{cracked} of {scores.readable.sum()} images"
+            "Called cracked": f"{cracked} of {counted(scores.readable.sum(), 'image')}"
         }
         if scores.skipped:
             facts["Unreadable"] = len(scores.skipped)

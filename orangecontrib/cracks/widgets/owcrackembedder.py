@@ -14,6 +14,7 @@ from ..detection.detector import Detector
 from ..exploration.embedding import CRACK_FOCUSED, FOCUSED, GENERAL_FOCUSED, NETWORKS, embedder_for
 from ..imaging.reading import Skipped
 from ..progress import Progress
+from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.model_facts import WAITING
@@ -114,7 +115,7 @@ class OWCrackEmbedder(BuiltinWidget):
         backbone = embedder_for(self.network, self._focus()).backbone
         self.weights.describe(backbone, takes_file=self.network not in FOCUSED)
         self.facts = (
-            {"Embedded": f"{len(table)} images", "Values": table.X.shape[1]} if table else {}
+            {"Embedded": counted(len(table), "image"), "Values": table.X.shape[1]} if table else {}
         )
         if skipped:
             self.facts["Unreadable"] = len(skipped)

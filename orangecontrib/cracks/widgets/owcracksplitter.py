@@ -14,6 +14,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from ..adapters import labelling, locations, tables
 from ..imaging.splits import PARTS, TRAINING, UNUSED, SplitPlan, split
 from ..progress import Progress
+from ..wording import counted
 from .common.base import CrackWidget
 from .common.choices import column_combo, offer
 from .common.label_box import LabelBox
@@ -88,14 +89,14 @@ class OWCrackSplitter(CrackWidget):
         self.data: Table | None = None
         self.result: _Split | None = None
         self.labels = LabelBox(
-            self.controlArea, self.meanings, self.refresh, "None: all are taken as sound."
+            self.controlArea, self.meanings, self.refresh, "None: all are taken as uncracked."
         )
         grid = QGridLayout()
         box = gui.radioButtons(
             self.controlArea,
             self,
             "by_counts",
-            box="Sound images",
+            box="Uncracked images",
             orientation=grid,
             callback=self.refresh,
         )
@@ -138,7 +139,7 @@ class OWCrackSplitter(CrackWidget):
             box,
             self,
             "balanced",
-            "As many cracked as sound in calibration and test",
+            "As many cracked as uncracked in calibration and test",
             callback=self.refresh,
         )
         self.summary = text_label(gui.vBox(self.controlArea, "Sets"))
@@ -189,12 +190,12 @@ class OWCrackSplitter(CrackWidget):
     def _finished(self, result: _Split) -> None:
         plan = self._plan()
         short = [
-            f"{part} has {have} sound images"
+            f"{part} has {counted(have, 'uncracked image')}"
             for part, have, asked in zip(PARTS, result.sizes[:, 0], plan.sound, strict=True)
             if have < (asked if plan.counts and not plan.balanced else min(asked, 1))
         ]
         if result.sizes[TRAINING, 1] < self.training_cracks:
-            short.append(f"training has {result.sizes[TRAINING, 1]} cracks")
+            short.append(f"training has {counted(result.sizes[TRAINING, 1], 'crack')}")
         self.Warning.short(", ".join(short), shown=bool(short))
         self._show(result)
 
@@ -208,10 +209,10 @@ class OWCrackSplitter(CrackWidget):
         if (result := self.result) is None:
             return {}
         facts: dict[str, object] = {
-            part.title(): f"{sound} sound, {cracked} cracked"
+            part.title(): f"{sound} uncracked, {cracked} cracked"
             for part, (sound, cracked) in zip(PARTS, result.sizes, strict=True)
         }
-        apart = f"{result.groups} groups" if result.groups else "single images"
+        apart = counted(result.groups, "group") if result.groups else "single images"
         return {**facts, "Unused": result.unused, "Kept apart": apart}
 
     def send_report(self) -> None:

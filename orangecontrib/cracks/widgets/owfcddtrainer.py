@@ -22,13 +22,13 @@ from .common.model_facts import model_facts
 from .common.training_view import TrainingView
 from .common.weights_box import WeightsBox
 
-RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Paper (confetti; slow)"}
+RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Gao et al. (confetti; slow)"}
 TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")
 
 
 class OWFCDDTrainer(BuiltinWidget):
     name = "FCDD Trainer"
-    description = "Train a crack detector on images of sound concrete, with few or no cracks."
+    description = "Train a crack detector on images of uncracked concrete, with few or no cracks."
     icon = "icons/FCDDTrainer.svg"
     priority = 30
     keywords = "fcdd trainer, crack, anomaly detection, learner, one class"
@@ -77,7 +77,7 @@ class OWFCDDTrainer(BuiltinWidget):
         form.insertRow(4, "Learning rate:", rate)
         self.weights = WeightsBox(self, self._changed)
         self.labels = LabelBox(
-            self.controlArea, self.meanings, self._changed, "None: all are taken as sound."
+            self.controlArea, self.meanings, self._changed, "None: all are taken as uncracked."
         )
         gui.rubber(self.controlArea)
         self.stop_button = gui.button(
@@ -185,7 +185,7 @@ class OWFCDDTrainer(BuiltinWidget):
     def send_report(self) -> None:
         settings = {
             name.replace("_", " ").capitalize(): value
-            for name, value in {"recipe": self.recipe, **self._tuned()}.items()
+            for name, value in {"recipe": RECIPE_TITLES[self.recipe], **self._tuned()}.items()
         }
         self.report_facts("Settings", settings)
         if self.model is not None:

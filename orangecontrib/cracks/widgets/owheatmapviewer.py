@@ -20,6 +20,7 @@ from ..detection.scoring import Scores, map_of
 from ..imaging.folders import shared_folder
 from ..imaging.reading import read_image, thumbnail
 from ..progress import Progress
+from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
@@ -37,7 +38,7 @@ FILTERS: dict[str, tuple[str, bool | None, int | None]] = {
     "TP": ("Cracks found (TP)", True, 1),
     "FP": ("False alarms (FP)", True, 0),
     "FN": ("Cracks missed (FN)", False, 1),
-    "TN": ("Sound, rightly (TN)", False, 0),
+    "TN": ("Rightly uncracked (TN)", False, 0),
 }
 OUTCOMES = {(called, label): name for name, (_, called, label) in FILTERS.items()}
 ORDERS = {"highest": "Highest score first", "lowest": "Lowest score first"}
@@ -67,8 +68,8 @@ class OWHeatmapViewer(BuiltinWidget):
         data = Output("Data", Table)
 
     class Information(BuiltinWidget.Information):
-        exported = Msg("Saved {} overlays in {}.")
-        no_labels = Msg("This filter needs images labelled cracked or sound.")
+        exported = Msg("Saved {} in {}.")
+        no_labels = Msg("This filter needs images labelled cracked or uncracked.")
 
     shown = Setting("all", schema_only=True)
     order = Setting("highest")
@@ -193,7 +194,8 @@ class OWHeatmapViewer(BuiltinWidget):
             )
             rows = ranked[passes[ranked]].tolist()
             selected = np.flatnonzero(scores.among(set(self.selection))).tolist()
-        self.count_text.setText(f"{len(rows)} of {len(detection.paths) if detection else 0} images")
+        images = counted(len(detection.paths) if detection else 0, "image")
+        self.count_text.setText(f"{len(rows)} of {images}")
         self.export_button.setEnabled(bool(rows))
         self.gallery.show_rows(rows, self._card, selected)
         (self.commit.now if now else self.commit.deferred)()
@@ -218,7 +220,7 @@ class OWHeatmapViewer(BuiltinWidget):
         self.view.set_layers(layers if isinstance(layers, Layers) else None)
         self._show_spot()
         called = "cracked" if detection.detector.is_cracked(value) else "uncracked"
-        label = {1: ", labelled cracked", 0: ", labelled sound"}.get(detection.truth[row], "")
+        label = {1: ", labelled cracked", 0: ", labelled uncracked"}.get(detection.truth[row], "")
         facts = (
             str(layers)
             if isinstance(layers, Exception)
@@ -271,7 +273,7 @@ class OWHeatmapViewer(BuiltinWidget):
 
     def _exported(self, folder: str, scores: Scores) -> None:
         self.show_skipped(scores.skipped)
-        self.Information.exported(scores.readable.sum(), folder)
+        self.Information.exported(counted(scores.readable.sum(), "overlay"), folder)
 
     def send_report(self) -> None:
         if self.detection is None:

@@ -15,6 +15,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from ..adapters import locations
 from ..imaging.labels import CRACKED, SOUND, recognise
 from ..progress import Progress
+from ..wording import counted
 from .common.base import CrackWidget
 from .common.choices import column_combo, offer
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR
@@ -47,7 +48,7 @@ class OWImageMap(CrackWidget):
         data = Output("Data", Table)
 
     class Warning(CrackWidget.Warning):
-        missing = Msg("{} images lack a value on an axis, and are not shown.")
+        missing = Msg("Not shown: {} with no value on an axis.")
 
     # The user's wishes, by name: they apply whenever the data has such a column.
     wishes = Setting({}, schema_only=True)
@@ -145,7 +146,7 @@ class OWImageMap(CrackWidget):
         self.plot.points = np.column_stack([data.get_column(x), data.get_column(y)])
         self.plot.plotItem.setLabels(bottom=html.escape(x), left=html.escape(y))
         missing = int((~np.isfinite(self.plot.points)).any(1).sum())
-        self.Warning.missing(missing, shown=missing > 0)
+        self.Warning.missing(counted(missing, "image"), shown=missing > 0)
         self.plot.fit()
 
     def _frame(self, data: Table) -> None:

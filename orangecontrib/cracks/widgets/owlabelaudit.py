@@ -81,7 +81,7 @@ class OWLabelAudit(CrackWidget):
             ("K", "Keep the Label", "keep"),
             ("F", "Flip the Label", "flip"),
             ("D", "Drop the Image", "drop"),
-            ("U", "Undecide", "undecide"),
+            ("U", "Undo the Decision", "undecide"),
         ):
             button = gui.button(
                 box,

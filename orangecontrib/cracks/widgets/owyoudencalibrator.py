@@ -19,6 +19,7 @@ from ..detection.metrics import Evidence, evidence_for_calibrating
 from ..detection.thresholds import Rule, calibrate
 from ..errors import CrackError
 from ..imaging.labels import lasting
+from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
@@ -36,9 +37,9 @@ RULES = {
 SURVEY = 1000
 MATRIX = """<table cellpadding="4" align="center">
 <tr><td></td><th colspan="2">Predicted</th></tr>
-<tr><th align="left">Actual</th><td align="right">cracked</td><td align="right">sound</td></tr>
+<tr><th align="left">Actual</th><td align="right">cracked</td><td align="right">uncracked</td></tr>
 <tr><td>cracked</td><th align="right">{0.tp}</th><td align="right">{0.fn}</td></tr>
-<tr><td>sound</td><td align="right">{0.fp}</td><th align="right">{0.tn}</th></tr>
+<tr><td>uncracked</td><td align="right">{0.fp}</td><th align="right">{0.tn}</th></tr>
 <tr><td></td></tr>{1}</table>"""
 
 
@@ -93,7 +94,7 @@ class OWYoudenCalibrator(BuiltinWidget):
             gui.doubleSpin(None, self, "threshold", 0, 1e6, 0.05, decimals=6, callback=self._typed),
         )
         self.labels = LabelBox(
-            self.controlArea, self.meanings, self.refresh, "None: all are taken as sound."
+            self.controlArea, self.meanings, self.refresh, "None: all are taken as uncracked."
         )
         box = gui.vBox(self.controlArea, "When cracks are rare")
         gui.doubleSpin(
@@ -227,9 +228,12 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.matrix.setText(MATRIX.format(confusion, lines))
         found, alarms = confusion.expected(SURVEY, self.crack_share / 100)
         most = confusion.most_false_alarms(SURVEY, self.crack_share / 100)
-        expected = [f"{alarms:.0f} false alarms (up to {most:.0f})"] if alarms == alarms else []
+        expected = []
+        if alarms == alarms:
+            expected.append(f"{counted(round(alarms), 'false alarm')} (up to {most:.0f})")
         if found == found:
-            expected.append(f"{found:.0f} of {SURVEY * self.crack_share / 100:.0f} cracks found")
+            cracks = counted(round(SURVEY * self.crack_share / 100), "crack")
+            expected.append(f"{found:.0f} of {cracks} found")
         if expected:
             self.forecast.setText(f"In {SURVEY:,} images, expect about {' and '.join(expected)}.")
 

@@ -21,6 +21,7 @@ from ...imaging.reading import Skipped
 from ...networks.catalog import Weights
 from ...networks.weights import ConsentNeeded, fetch, use_shared_folder
 from ...progress import Progress, Step
+from ...wording import counted
 from .download_bar import DownloadBar
 from .pictures import PictureLoader
 from .settings import CopyingHandler
@@ -188,7 +189,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if skipped:
             lines = [f"{item.path}: {item.reason}" for item in skipped[:SKIPPED_LISTED]]
             more = ["…"] if len(skipped) > SKIPPED_LISTED else []
-            count = "1 image" if len(skipped) == 1 else f"{len(skipped)} images"
+            count = counted(len(skipped), "image")
             self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
 
     def show_seen(self, count: int, detector: Detector | None) -> None:

@@ -45,7 +45,7 @@ class CalibrationPlots(QWidget):
         self.roc = still_plot("False alarms (FPR)", "Cracks found (TPR)")
         self.roc.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
         self.histogram = still_plot("Score", "Images")
-        self.histogram.setTitle(_key("cracked", "sound"))
+        self.histogram.setTitle(_key("cracked", "uncracked"))
         self.rates = still_plot("Threshold", "Rate")
         self.rates.setTitle(_key("TPR", "FPR"))
         self.grid = QGridLayout(self)

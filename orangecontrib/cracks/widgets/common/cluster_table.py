@@ -36,7 +36,7 @@ SHOWN = {TYPICAL: 4, ODD: 2}
 SIDE = 56
 MARKS = {
     CRACKED: ("cracked", CRACKED_COLOUR),
-    SOUND: ("sound", SOUND_COLOUR),
+    SOUND: ("uncracked", SOUND_COLOUR),
     JUNK: ("junk", QColor("gray")),
 }
 
@@ -137,7 +137,7 @@ class ClusterTable(QTableView):
         header.setSortIndicatorShown(True)
         header.sectionPressed.disconnect()
         header.sortIndicatorChanged.connect(lambda: self._arrange(self.selected_clusters()))
-        for column, width in ((MARK, 90), (SIZE, 62), (SHARE, 74), (SCORE, 68), (WIDTH, 80)):
+        for column, width in ((MARK, 104), (SIZE, 62), (SHARE, 74), (SCORE, 68), (WIDTH, 80)):
             self.setColumnWidth(column, width)
         for column, count in SHOWN.items():
             self.setItemDelegateForColumn(column, _Thumbnails(self))

@@ -32,7 +32,7 @@ from .pictures import PictureLoader, plain_thumbnail
 CRACKED_COLOUR, SOUND_COLOUR = QColor("#D55E00"), QColor("#0072B2")
 LABELS: dict[float, tuple[str, QColor]] = {
     1: ("cracked", CRACKED_COLOUR),
-    0: ("sound", SOUND_COLOUR),
+    0: ("uncracked", SOUND_COLOUR),
 }
 MARGIN = 4
 

@@ -13,7 +13,7 @@ from ...errors import CrackError
 from ...imaging.labels import CRACKED, IGNORED, SOUND, Meanings, recognise
 from .texts import text_label
 
-CHOICES = {"Cracked": CRACKED, "Sound": SOUND, "Leave out": IGNORED}
+CHOICES = {"Cracked": CRACKED, "Uncracked": SOUND, "Leave out": IGNORED}
 MOST_SHOWN, MOST_UNSCROLLED = 60, 4
 
 
@@ -32,7 +32,7 @@ class LabelBox:
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
         box.layout().addWidget(self._scroll)
         self.rest_button = gui.button(
-            box, None, "The Rest Are Sound", self._rest_sound, autoDefault=False
+            box, None, "The Rest Are Uncracked", self._rest_sound, autoDefault=False
         )
         self.set_data(None)
 

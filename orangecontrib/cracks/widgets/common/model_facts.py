@@ -5,6 +5,7 @@ from Orange.data import Table
 from ...adapters.models import CrackModel
 from ...adapters.scores import detector_of
 from ...detection.detector import Detector
+from ...wording import of_each_class
 from .builtin_widget import BuiltinWidget
 
 WAITING = "Waiting for the connected model."
@@ -28,7 +29,7 @@ def detector_for(
 def model_facts(detector: Detector) -> dict[str, object]:
     record = detector.training
     facts: dict[str, object] = {"Detector": detector.name}
-    images = "{sound_images} sound and {cracked_images} cracked images".format_map(record)
+    images = of_each_class(record["sound_images"], record["cracked_images"])
     if "losses" in record:
         epochs = f"{len(record['losses'])}" + (", stopped early" if record["stopped_early"] else "")
         facts |= {

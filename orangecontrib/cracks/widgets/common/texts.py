@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 
+from ...wording import counted
+
 
 def text_label(parent: QWidget, text: str = "") -> QLabel:
     """A wrapping label that shows users' text as text."""
@@ -29,4 +31,4 @@ def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
 
 
 def photographs_text(count: int) -> str:
-    return "1 photograph" if count == 1 else f"{count} photographs"
+    return counted(count, "photograph")

@@ -42,7 +42,7 @@ class TrainingView:
         self._widget = widget
         self.previews = _Previews()
         gui.vBox(
-            widget.mainArea, "Anomalies drawn on your sound images", stretch=3
+            widget.mainArea, "Anomalies drawn on your uncracked images", stretch=3
         ).layout().addWidget(self.previews)
         self.plot = still_plot("Step", "Loss")
         self.plot.setMinimumHeight(140)
