@@ -35,7 +35,9 @@ def test_train_calibrate_detect(tmp_path, capsys):
     assert [float(row["score"]) for row in results] == score(
         calibrated, folder("test").paths
     ).values.tolist()
-    assert "On 12 labelled images: AUC 1.000" in capsys.readouterr().out
+    said = capsys.readouterr()
+    assert "On 12 labelled images: AUC 1.000 (0." in said.out
+    assert "Add 25 cracked images and 23 uncracked images" in said.err
 
     def change(name):
         overlay = read_image(out / "heatmaps" / f"{name}.jpg").astype(int)

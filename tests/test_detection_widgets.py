@@ -185,6 +185,29 @@ class TestYoudenCalibrator(CrackWidgetTest):
             assert self.output("model") is not None
         assert "Accuracy" in self.report()
 
+    def test_j_is_a_number_and_a_gap_that_follows_the_line(self):
+        evidence, plots = self.widget.evidence, self.widget.plots
+        assert "Add 22 cracked images and 22" in messages(self.widget.Warning)
+        threshold = np.median(evidence.scores[~evidence.cracked])
+        plots.dragged.emit(threshold)
+        assert np.allclose(plots.roc_gap.bar.getData(), [[0.5, 0.5], [0.5, 1]])
+        assert np.allclose(plots.rates_gap.bar.getData(), [[np.log10(threshold)] * 2, [0.5, 1]])
+        assert plots.roc_gap.label.toPlainText() == "J = 0.500"
+        assert all(text in self.report() for text in ("Youden's J", "0.500", "67.6% to 100.0%"))
+        self.give(data=None)
+        assert not self.widget.figures.text() and not messages(self.widget.Warning)
+
+    def test_labels_that_arrive_while_it_is_open_are_not_cut_off(self):
+        widget, root = self.create_widget(OWYoudenCalibrator), scratch()
+        widget.show()
+        QTest.qWait(50)
+        for number in range(6):
+            save(root / f"north abutment, lower face {number}" / "a.png", sound(number))
+        widget.labels.set_data(folder_table(find_images(root)))
+        QTest.qWait(50)
+        for combo in (widget.rule_combo, next(iter(widget.labels.combos.values()))):
+            assert combo.visibleRegion().boundingRect().width() == combo.width()
+
     def test_dragging_the_line(self):
         line = self.widget.plots.lines[0]
         line.setValue(3)
@@ -237,7 +260,8 @@ class TestCrackDetector(CrackWidgetTest):
         assert len(results.actual) == 11
         assert np.array_equal(results.predicted[0], results.actual)
         assert "1 image that the detector has seen" in messages(self.widget.Information)
-        assert "AUC" in self.report()
+        assert "AUC" in self.report() and "51.0% to 100.0%" in self.report()  # 4 cracks of 4
+        assert "Add 26 cracked images and 23" in messages(self.widget.Warning)
 
     def test_save_and_open(self):
         path = str(scratch() / "a.fcdd")

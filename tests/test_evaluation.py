@@ -50,6 +50,10 @@ def test_the_table_its_evidence_and_resuming(images, tmp_path, capsys):
     test = [row for row in rows(sheet) if row["set"] == "test"]
     auc = roc_auc_score([r["label"] == "cracked" for r in test], [float(r["score"]) for r in test])
     assert auc == pytest.approx(float(runs[3]["AUC"]))
+    for name in ("AUC", "Accuracy", "Recall", "False alarms"):
+        low, value, high = (float(runs[3][name + end]) for end in (" low", "", " high"))
+        assert low <= value <= high and low < high
+    assert f"{float(runs[3]['AUC low']):.4f} to" in table
     assert "torch" in json.loads(sheet.with_suffix(".json").read_text())["settings"]["versions"]
     best = max(runs, key=lambda r: (float(r["Calibration AUC"]), float(r["Calibration Youden"])))
     assert load_detector(out / "best.fcdd").threshold == float(best["Threshold"])
@@ -70,5 +74,6 @@ def test_it_stays_on_the_general_backbone_and_can_split_as_the_paper_does(images
     assert any(
         len(sets) > 1 for sets in sets_by_photograph(tmp_path / "runs" / "default-general-0.csv")
     )
+    assert "or more, from other photographs" in capsys.readouterr().err
     assert run("evaluate", images / "UW", "-o", tmp_path) == 1
     assert "needs sub-folders of cracked and of uncracked images" in capsys.readouterr().err

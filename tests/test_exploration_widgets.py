@@ -93,7 +93,8 @@ class TestClusterProfiler(CrackWidgetTest):
         assert (results.predicted == results.actual).all()
         model = pickle.loads(pickle.dumps(self.output("model")))
         assert np.array_equal(model(table("test")), table("test").Y)
-        assert "Cross-val" in self.report()
+        assert "validated" in self.report() and "72.2% to 100.0%" in self.report()  # 10 of 10
+        assert "Add 20 cracked images and 16" in messages(self.widget.Warning)
 
     def test_naming_and_marking_unlabelled_images(self):
         self.give(data=classless(clean()))

@@ -59,6 +59,7 @@ def test_sound_images_alone_can_cap_false_alarms():
 
 
 def test_forecast():
-    assert Confusion(tp=8, fn=2, fp=5, tn=95).expected(1000, 0.02) == pytest.approx((16, 49))
-    # No false alarm among 300 allows about 3 in 300.
-    assert Confusion(0, 0, 0, 300).most_false_alarms(1000, 0) == pytest.approx(10, abs=0.1)
+    found, alarms = Confusion(tp=8, fn=2, fp=5, tn=95).expected(1000, 0.02)
+    assert (found.value, alarms.value) == pytest.approx((16, 49))
+    # No false alarm among 300 allows 1.96² in 300 + 1.96².
+    assert Confusion(0, 0, 0, 300).expected(1000, 0)[1] == pytest.approx((0, 0, 12.6), abs=0.1)

@@ -1,10 +1,14 @@
 """What commands show in the terminal."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+import numpy as np
 from tqdm import tqdm
 
+from ..detection.intervals import Estimate
+from ..detection.metrics import describe_shortage
 from ..progress import Progress, Step
 
 
@@ -21,5 +25,18 @@ def progress_bar() -> Iterator[Progress]:
         yield progress
 
 
-def print_figures(figures: Mapping[str, float]) -> None:
-    print(", ".join(f"{name} {value:.3f}" for name, value in figures.items() if value == value))
+def _with_interval(estimate: Estimate) -> str:
+    value, low, high = estimate
+    return f"{value:.3f}" + (f" ({low:.3f} to {high:.3f})" if low == low else "")
+
+
+def print_figures(estimates: Mapping[str, Estimate]) -> None:
+    known = {name: e for name, e in estimates.items() if e.value == e.value}
+    print(", ".join(f"{name} {_with_interval(e)}" for name, e in known.items()))
+
+
+def print_certainty(cracked: np.ndarray) -> None:
+    """What follows figures that rest on images with these labels."""
+    print("In brackets: 95 % confidence intervals, which take the images as independent.")
+    if shortage := describe_shortage(cracked):
+        print(shortage, file=sys.stderr)

@@ -71,7 +71,8 @@ def calibrate(options: Namespace) -> int:
     detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
     save_detector(replace(detector, labels=lasting(meanings)), options.output)
     print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
-    console.print_figures(evidence.figures(detector.threshold))
+    console.print_figures(evidence.estimates(detector.threshold))
+    console.print_certainty(evidence.cracked)
     return status
 
 
@@ -91,7 +92,8 @@ def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
         print(describe_seen(evidence.seen, detector))
     if len(evidence.rows):
         print(f"On {counted(len(evidence.rows), 'labelled image')}: ", end="")
-        console.print_figures(evidence.figures(detector.threshold))
+        console.print_figures(evidence.estimates(detector.threshold))
+        console.print_certainty(evidence.cracked)
 
 
 def detect(options: Namespace) -> int:

@@ -3,12 +3,14 @@
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..detection.experiment import Run, best_run, run_trials, trials_of
+from ..detection.intervals import Estimate
+from ..detection.metrics import AUC, FALSE_ALARMS, describe_shortage
 from ..detection.recipes import RECIPES
 from ..errors import CrackError
 from ..files import replacing, write_csv
@@ -29,14 +31,42 @@ FORMS = {
     "F1": ".2%",
     "ms an image": ".1f",
 }
+INTERVAL_FORMS = {
+    **{name: FORMS[name] for name in (AUC, "Accuracy", "Precision", "Recall", "F1")},
+    FALSE_ALARMS: ".2%",
+}
 
 
-def _table(title: str, rows: Sequence[tuple[str, list[str]]]) -> str:
+def _table(title: str, names: Iterable[str], rows: Sequence[tuple[str, list[str]]]) -> str:
     """Markdown that also reads well in a terminal."""
-    cells = [[title, *FORMS], *([name, *texts] for name, texts in rows)]
+    cells = [[title, *names], *([name, *texts] for name, texts in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in cells)
+
+
+def _interval_table(runs: Sequence[Run]) -> str:
+    def cell(estimate: Estimate, form: str) -> str:
+        _, low, high = estimate
+        return f"{low:{form}} to {high:{form}}" if low == low else ""
+
+    rows = [
+        (
+            f"seed {run.trial.plan.seed}",
+            [cell(run.estimates[name], form) for name, form in INTERVAL_FORMS.items()],
+        )
+        for run in runs
+    ]
+    return _table("95 % interval", INTERVAL_FORMS, rows)
+
+
+def _columns(run: Run) -> dict[str, object]:
+    ends = {
+        f"{name} {end}": getattr(run.estimates[name], end)
+        for name in INTERVAL_FORMS
+        for end in ("low", "high")
+    }
+    return {"variant": run.trial.variant, "seed": run.trial.plan.seed, **run.figures, **ends}
 
 
 def _tables(runs: Sequence[Run]) -> str:
@@ -49,10 +79,10 @@ def _tables(runs: Sequence[Run]) -> str:
         if len(own) > 1:
             numbers["SD"] = values.std(0, ddof=1)
         rows = {name: list(map(format, row, FORMS.values())) for name, row in numbers.items()}
-        text += f"{variant}\n\n{_table('Run', list(rows.items()))}\n"
+        text += f"{variant}\n\n{_table('Run', FORMS, list(rows.items()))}\n{_interval_table(own)}\n"
         spreads = (rows[name] for name in ("mean", "SD") if name in rows)
         summary.append((variant, list(map(" ± ".join, zip(*spreads, strict=True)))))
-    return text + (f"{_table('Mean ± SD', summary)}\n" if len(summary) > 1 else "")
+    return text + (f"{_table('Mean ± SD', FORMS, summary)}\n" if len(summary) > 1 else "")
 
 
 def evaluate(options: Namespace) -> int:
@@ -81,17 +111,19 @@ def evaluate(options: Namespace) -> int:
     text = (
         _tables(runs) + "Runs share features, so later ones train faster than a single run would.\n"
     )
+    text += "An interval takes one run's test images as independent. The mean has none.\n"
+    fewest = min((run.test.cracked for run in runs), key=lambda c: min(c.sum(), (~c).sum()))
+    if shortage := describe_shortage(fewest):
+        scope = "That is for the smallest test set, which gets only a part of the folder."
+        print(shortage, scope, file=sys.stderr)
     if seen := max(run.figures["Left out as seen"] for run in runs):
-        text += f"A run leaves out up to {counted(seen, 'image')} that its network had seen.\n"
+        text += f"A run leaves out up to {counted(int(seen), 'image')} that its network had seen.\n"
     if (best := best_run(runs)).model:
         with replacing(output / "best.fcdd") as scratch:
             shutil.copyfile(best.model, scratch)
         text += f"best.fcdd is {best.trial.file_name}, which did best on calibration.\n"
-    write_csv(
-        output / "runs.csv",
-        ("variant", "seed", *runs[0].figures),
-        ((run.trial.variant, run.trial.plan.seed, *run.figures.values()) for run in runs),
-    )
+    columns = [_columns(run) for run in runs]
+    write_csv(output / "runs.csv", list(columns[0]), (list(row.values()) for row in columns))
     with replacing(output / "table.md") as scratch:
         scratch.write_text(text, encoding="utf-8")
     print(text, end="")

@@ -81,9 +81,10 @@ def write_clusters(
     if focus and seen.any():
         print(describe_seen(int(seen.sum()), focus))
     if figures := separation(clusters, np.where(seen, np.nan, truth), groups):
-        for way, values in figures.figures().items():
+        for way, values in figures.estimates().items():
             print(f"{way}: ", end="")
             console.print_figures(values)
+        console.print_certainty(figures.cracked)
 
     with console.progress_bar() as progress:
         checked = audit(folder.paths, found.vectors, truth, progress, running)

@@ -1,10 +1,12 @@
 """Gao et al.'s experiment: split, train, calibrate and test, several times over."""
 
+import csv
 import hashlib
 import json
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from ..networks.probing import best_device
 from ..networks.running import sharing_features
 from ..progress import Progress, part, silent
 from .detector import Detector
+from .intervals import Estimate
 from .metrics import Evidence, evidence_for_calibrating, evidence_for_testing
 from .model_file import save_detector
 from .recipes import Recipe
@@ -65,6 +68,11 @@ class Run:
     figures: dict[str, float]
     skipped: list[Skipped]
     model: Path | None
+    test: Evidence
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.test.estimates(self.figures["Threshold"])
 
 
 def trials_of(
@@ -88,13 +96,12 @@ def _milliseconds_an_image(detector: Detector, paths: Sequence[str]) -> float:
 
 
 def _figures(detector: Detector, calibration: Evidence, test: Evidence) -> dict[str, float]:
-    on_calibration = calibration.confusion(detector.threshold)
     return {
         "Threshold": detector.threshold,
         **test.figures(detector.threshold),
         "False alarms": test.confusion(detector.threshold).false_alarm_rate,
         "Calibration AUC": calibration.auc,
-        "Calibration Youden": on_calibration.recall - on_calibration.false_alarm_rate,
+        "Calibration Youden": calibration.confusion(detector.threshold).youden,
         "Training sound": detector.training["sound_images"],
         "Training cracked": detector.training["cracked_images"],
         "Calibration images": len(calibration.rows),
@@ -186,7 +193,16 @@ def run_trials(
             with replacing(record) as scratch:
                 scratch.write_text(json.dumps(held, indent=1))
         skipped = [Skipped(**item) for item in held["skipped"]]
-        yield Run(trial, held["figures"], skipped, model if keep_models else None)
+        yield Run(trial, held["figures"], skipped, model if keep_models else None, _tested(sheet))
+
+
+def _tested(sheet: Path) -> Evidence:
+    """From the run's sheet, so that a run done earlier need not be trained again."""
+    with sheet.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
+        rows = [row for row in csv.DictReader(stream) if row["set"] == PARTS[TEST] and row["score"]]
+    scores = np.array([float(row["score"]) for row in rows])
+    cracked = np.array([row["label"] == CRACKED for row in rows], bool)
+    return Evidence(np.arange(len(rows)), scores, cracked, 0)
 
 
 def _read(record: Path) -> dict[str, Any]:

@@ -1,12 +1,18 @@
 """How well scores and a threshold agree with labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ..imaging.labels import CRACKED, SOUND
 from ..wording import counted
 from .detector import Detector
+from .intervals import Estimate, area_under_roc, difference, rate
 from .scoring import Scores
+
+AUC, YOUDEN, FALSE_ALARMS = "AUC", "Youden's J", "False alarms"
+FEWEST_TO_JUDGE = 30  # of a class; with fewer, a rate near 80 % is unsure by over 14 points
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -47,17 +53,14 @@ class Confusion:
     def false_alarm_rate(self) -> float:
         return _ratio(self.fp, self.fp + self.tn)
 
-    def expected(self, images: int, crack_share: float) -> tuple[float, float]:
+    @property
+    def youden(self) -> float:
+        return self.recall - self.false_alarm_rate
+
+    def expected(self, images: int, crack_share: float) -> tuple[Estimate, Estimate]:
         """The cracks found and the false alarms in a survey where cracks have that share."""
-        cracks = images * crack_share
-        return cracks * self.recall, (images - cracks) * self.false_alarm_rate
-
-    def most_false_alarms(self, images: int, crack_share: float) -> float:
-        """The 95 % upper bound: seeing none among a few sound images promises little."""
-        from scipy.special import betaincinv
-
-        rate = betaincinv(self.fp + 1, self.tn, 0.95) if self.tn else 1.0
-        return float(images * (1 - crack_share) * rate)
+        cracks, rates = images * crack_share, self.estimates()
+        return rates["Recall"].times(cracks), rates[FALSE_ALARMS].times(images - cracks)
 
     def figures(self) -> dict[str, float]:
         return {
@@ -65,6 +68,19 @@ class Confusion:
             "Precision": self.precision,
             "Recall": self.recall,
             "F1": self.f1,
+        }
+
+    def estimates(self) -> dict[str, Estimate]:
+        """The figures, the false alarm rate and Youden's J, each with its interval."""
+        recall, alarms = rate(self.tp, self.tp + self.fn), rate(self.fp, self.fp + self.tn)
+        overlap = rate(self.tp, self.tp + self.fp + self.fn)  # F1 is no rate, but rises with this
+        return {
+            "Accuracy": rate(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn),
+            "Precision": rate(self.tp, self.tp + self.fp),
+            "Recall": recall,
+            "F1": Estimate(self.f1, *(2 * end / (1 + end) for end in overlap[1:])),
+            FALSE_ALARMS: alarms,
+            YOUDEN: difference(recall, alarms),
         }
 
 
@@ -87,17 +103,38 @@ class Evidence:
     def has_both_classes(self) -> bool:
         return 0 < self.cracked.sum() < len(self.cracked)
 
+    @cached_property
+    def auc_estimate(self) -> Estimate:
+        return area_under_roc(self.scores[self.cracked], self.scores[~self.cracked])
+
     @property
     def auc(self) -> float:
-        from sklearn.metrics import roc_auc_score
-
-        return float(roc_auc_score(self.cracked, self.scores)) if self.has_both_classes else np.nan
+        return self.auc_estimate.value
 
     def confusion(self, threshold: float) -> Confusion:
         return Confusion.of(self.cracked, self.scores > threshold)
 
     def figures(self, threshold: float) -> dict[str, float]:
-        return {"AUC": self.auc, **self.confusion(threshold).figures()}
+        return {AUC: self.auc, **self.confusion(threshold).figures()}
+
+    def estimates(self, threshold: float) -> dict[str, Estimate]:
+        return {AUC: self.auc_estimate, **self.confusion(threshold).estimates()}
+
+
+def describe_shortage(cracked: np.ndarray) -> str | None:
+    """What to add, if figures rest on too few of a class. `cracked` has the counted images."""
+    counts = {CRACKED: int(cracked.sum()), SOUND: int((~cracked).sum())}
+    short = {kind: count for kind, count in counts.items() if count < FEWEST_TO_JUDGE}
+    if not short or not len(cracked):
+        return None
+    have = " and ".join(counted(count, f"{kind} image") for kind, count in short.items())
+    add = " and ".join(
+        counted(FEWEST_TO_JUDGE - count, f"{kind} image") for kind, count in short.items()
+    )
+    return (
+        f"Add {add} or more, from other photographs. "
+        f"The figures rest on {have}, and {FEWEST_TO_JUDGE} of each kind are the least to judge by."
+    )
 
 
 def describe_seen(count: int, detector: Detector) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..detection.intervals import Estimate
 from ..detection.metrics import Confusion, Evidence
 from ..imaging.splits import folds_of, group_numbers
 from .neighbours import Space, blocks
@@ -73,6 +74,23 @@ class Separation:
     def figures(self) -> dict[str, dict[str, float]]:
         return {way: _figures(self.cracked, chances) for way, chances in self.chances.items()}
 
+    def estimates(self) -> dict[str, dict[str, Estimate]]:
+        """Only cross-validated figures get intervals: none would allow for in-sample flattery."""
+        found = {
+            way: {name: Estimate(value) for name, value in figures.items()}
+            for way, figures in self.figures().items()
+        }
+        known = _evidence(self.cracked, self.chances[CROSS_VALIDATED]).estimates(0.5)
+        known["Weighted recall"] = known["Accuracy"]  # they are one figure
+        found[CROSS_VALIDATED] = {
+            name: known.get(name, bare) for name, bare in found[CROSS_VALIDATED].items()
+        }
+        return found
+
+
+def _evidence(cracked: np.ndarray, chances: np.ndarray) -> Evidence:
+    return Evidence(np.arange(len(cracked)), chances, cracked, 0)
+
 
 def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
     called, share = chances > 0.5, cracked.mean()
@@ -85,7 +103,7 @@ def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
             ("F1", cracks.f1, sound.f1),
         )
     }
-    return {**Evidence(np.arange(len(cracked)), chances, cracked, 0).figures(0.5), **weighted}
+    return {**_evidence(cracked, chances).figures(0.5), **weighted}
 
 
 def separation(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLabel, QSplitter
+from AnyQt.QtWidgets import QFormLayout, QSplitter
 from Orange.base import Model
 from Orange.data import Table
 from Orange.evaluation import Results
@@ -28,21 +28,28 @@ from ..detection.builtin import FIRST_EDITION
 from ..errors import CrackError
 from ..exploration.clustering import SAMPLE, Cut, Tree, ward
 from ..exploration.notes import Note, blank_note, match_notes
+from ..exploration.profiles import CROSS_VALIDATED, IN_SAMPLE
 from ..imaging.labels import CRACKED, SOUND
 from ..progress import Progress, part
 from ..wording import counted
 from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
+from .common.figure_table import INTERVAL, figure_label, figure_text, interval_text, table_html
 from .common.gallery import Gallery, label_card
 from .common.label_box import LabelBox
-from .common.texts import figure_texts, text_label
+from .common.texts import text_label
 
 AUTOMATIC, HERE = "(automatic)", "(cluster here)"
 CUTS = {"top": "Top N:", "height": "Height, %:"}
 DISTANCES = {"cosine": "Cosine", "euclidean": "Euclidean"}
 SOURCES = {"target": "The data's target", "prediction": "The detector's predictions"}
 MODELS = {"condition": "Cracked or not", "cluster": "The cluster"}
+FIGURE_HEADINGS = ("In-<br>sample", "Cross-<br>validated", f"<br>{INTERVAL}")
+ABOUT_FIGURES = (
+    "In-sample, as Gradišar and Dolenc count, an image's own label helps to judge it.\n"
+    "Cross-validated, only other photographs' labels do. The interval is for that figure."
+)
 
 
 class OWClusterProfiler(CrackWidget):
@@ -51,7 +58,7 @@ class OWClusterProfiler(CrackWidget):
     icon = "icons/ClusterProfiler.svg"
     priority = 120
     keywords = "cluster profiler, ward, crack, severity, junk, label"
-    opening_size = (1150, 690)
+    opening_size = (1260, 690)
 
     class Inputs:
         data = Input("Data", Table)
@@ -111,7 +118,7 @@ class OWClusterProfiler(CrackWidget):
         self.labels = LabelBox(self.controlArea, self.meanings, self.refresh, "None.")
         self.source_combo = choice_combo(self, "label_source", SOURCES, self.refresh)
         self.labels.box.layout().insertWidget(0, self.source_combo)
-        self.figures = QLabel(textFormat=Qt.RichText)
+        self.figures = figure_label(ABOUT_FIGURES)
         gui.vBox(self.controlArea, "Cracked against uncracked").layout().addWidget(self.figures)
         gui.rubber(self.controlArea)
         gui.auto_send(self.buttonsArea, self, "auto_commit")
@@ -122,7 +129,7 @@ class OWClusterProfiler(CrackWidget):
             gui.toolButton(row, self, title.title(), lambda *_, m=mark: self.mark(m))
         gui.rubber(row)
         self.majority_button = gui.toolButton(
-            row, self, "Mark the Rest by Their Labels", self.mark_by_majority
+            row, self, "Mark Rest by Labels", self.mark_by_majority
         )
         self.majority_button.setToolTip(
             "Mark each unmarked cluster with the label that most of its images have."
@@ -240,6 +247,8 @@ class OWClusterProfiler(CrackWidget):
         loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
         self.Warning.unclear(found.unclear, shown=bool(found.unclear))
         self.Warning.unclustered(counted(loose, "image is", "images are"), shown=loose > 0)
+        if found.separation:
+            self.show_shortage(found.separation.cracked)
         self.show_seen(found.seen, focus_of(found.data.domain))
         self.Information.unmatched(counted(unmatched, "cluster"), shown=unmatched > 0)
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
@@ -254,14 +263,18 @@ class OWClusterProfiler(CrackWidget):
     def _figures_html(self) -> str:
         if self.found is None or self.found.separation is None:
             return "Needs labelled images of both kinds."
-        paper, validated = map(figure_texts, self.found.separation.figures().values())
-        line = '<tr><td>{}</td><td align="right">{}</td><td align="right">{}</td></tr>'
-        rows = [
-            ("", "<b>Paper</b>", "<b>&nbsp; Cross-val.</b>"),
-            *((n, paper[n], validated[n]) for n in paper),
-        ]
+        found = self.found.separation.estimates()
+        rows = (
+            (
+                name,
+                figure_text(name, found[IN_SAMPLE][name].value),
+                figure_text(name, estimate.value),
+                interval_text(name, estimate),
+            )
+            for name, estimate in found[CROSS_VALIDATED].items()
+        )
         note = "Agreement with predictions only." if self.found.predicted else ""
-        return f'{note}<table cellspacing="3">{"".join(line.format(*row) for row in rows)}</table>'
+        return note + table_html(FIGURE_HEADINGS, rows)
 
     def _fill_gallery(self) -> None:
         if (found := self.found) is None:

@@ -16,11 +16,12 @@ from ..adapters.scores import Detection, detect
 from ..detection.model_file import SUFFIX, load_detector, save_detector
 from ..detection.scoring import size_warning
 from ..errors import CrackError
-from ..wording import counted
+from ..wording import counted, of_each_class
 from .common.builtin_widget import BuiltinWidget
+from .common.figure_table import estimates_html, figure_label
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.paths import SavedPath
-from .common.texts import fact_lines, figure_texts, text_label
+from .common.texts import fact_lines, text_label
 
 KIND = f"Crack detector (*{SUFFIX})"
 
@@ -71,7 +72,9 @@ class OWCrackDetector(BuiltinWidget):
         self.close_button = gui.button(
             row, self, "Close File", lambda: self.open_model(""), autoDefault=False
         )
-        self.summary = text_label(gui.vBox(self.controlArea, "Results"))
+        box = gui.vBox(self.controlArea, "Results")
+        self.summary, self.figures = text_label(box), figure_label()
+        box.layout().addWidget(self.figures)
         self.refresh()
 
     @Inputs.data
@@ -108,6 +111,8 @@ class OWCrackDetector(BuiltinWidget):
     def reset(self) -> None:
         self.detection = None
         self.summary.setText("None.")
+        self.figures.clear()
+        self.figures.hide()
         for output in (self.Outputs.data, self.Outputs.results, self.Outputs.skipped):
             output.send(None)
 
@@ -146,6 +151,10 @@ class OWCrackDetector(BuiltinWidget):
         self.Warning.larger(larger, shown=bool(larger))
         self.show_seen(detection.evidence.seen, detection.detector)
         self.summary.setText(fact_lines(self._facts()))
+        if len((evidence := detection.evidence).rows):
+            self.show_shortage(evidence.cracked)
+            self.figures.setText(estimates_html(evidence.estimates(detection.detector.threshold)))
+            self.figures.show()
         self.Outputs.data.send(detection.table[scores.readable] or None)
         self.Outputs.results.send(detection.results())
         self.Outputs.skipped.send(tables.skipped_table(self.data, scores.skipped))
@@ -161,11 +170,11 @@ class OWCrackDetector(BuiltinWidget):
         if scores.skipped:
             facts["Unreadable"] = len(scores.skipped)
         if len(evidence.rows):
-            facts["Tested on"] = f"{len(evidence.rows)} labelled images that the model has not seen"
-            facts.update(figure_texts(evidence.figures(detector.threshold)))
+            facts["Tested on"] = of_each_class((~evidence.cracked).sum(), evidence.cracked.sum())
         return facts
 
     def send_report(self) -> None:
         if self.model is not None:
             self.report_facts("Model", model_facts(self.model.detector))
             self.report_facts("Results", self._facts())
+            self.report_raw(self.figures.text())

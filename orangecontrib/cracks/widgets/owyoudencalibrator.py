@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from math import isnan
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLabel
+from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -23,24 +24,20 @@ from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
+from .common.figure_table import estimates_html, figure_label, table_html
 from .common.label_box import LabelBox
 from .common.model_facts import WAITING, detector_for, model_facts
-from .common.texts import figure_texts, text_label
+from .common.texts import text_label
 
 RULES = {
-    "youden": "Youden (largest TPR − FPR)",
+    "youden": "Largest Youden's J (TPR − FPR)",
     "f1": "Best F1",
     "false-alarms": "Cap on false alarms",
     "misses": "Cap on misses",
     "manual": "By hand (drag the line)",
 }
 SURVEY = 1000
-MATRIX = """<table cellpadding="4" align="center">
-<tr><td></td><th colspan="2">Predicted</th></tr>
-<tr><th align="left">Actual</th><td align="right">cracked</td><td align="right">uncracked</td></tr>
-<tr><td>cracked</td><th align="right">{0.tp}</th><td align="right">{0.fn}</td></tr>
-<tr><td>uncracked</td><td align="right">{0.fp}</td><th align="right">{0.tn}</th></tr>
-<tr><td></td></tr>{1}</table>"""
+ABOUT_FIGURES = "A little optimistic, as the same images chose the threshold. J is TPR − FPR."
 
 
 class OWYoudenCalibrator(BuiltinWidget):
@@ -49,7 +46,7 @@ class OWYoudenCalibrator(BuiltinWidget):
     icon = "icons/YoudenCalibrator.svg"
     priority = 40
     keywords = "youden calibrator, threshold, roc, crack, false alarms"
-    opening_size = (960, 580)
+    opening_size = (1040, 620)
 
     class Inputs:
         model = Input("Model", CrackModel)
@@ -114,8 +111,8 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.plots = CalibrationPlots()
         self.plots.dragged.connect(self._dragged)
         self.plots.dropped.connect(self.apply)
-        self.matrix = QLabel(textFormat=Qt.RichText, alignment=Qt.AlignCenter)
-        self.plots.grid.addWidget(self.matrix, 1, 0)
+        self.figures = figure_label(ABOUT_FIGURES)
+        self.plots.grid.addWidget(self.figures, 1, 0, Qt.AlignCenter)
         for index in (0, 1):
             self.plots.grid.setRowStretch(index, 1)
             self.plots.grid.setColumnStretch(index, 3 + index)
@@ -166,6 +163,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self._follow_edition(edition_of(detection.detector.backbone))
         self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
         self.show_seen(self.evidence.seen, detection.detector)
+        self.show_shortage(self.evidence.cracked)
         self.plots.set_evidence(self.evidence)
         self.apply()
 
@@ -215,25 +213,29 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.Outputs.data.send(table)
 
     def _show_figures(self) -> None:
-        self.matrix.clear()
+        self.figures.clear()
         self.forecast.clear()
         if self.evidence is None:
             return
         confusion = self.evidence.confusion(self.threshold)
-        self.plots.set_threshold(self.threshold, confusion.false_alarm_rate, confusion.recall)
-        lines = "".join(
-            f'<tr><td>{name}</td><td colspan="2" align="right">{text}</td></tr>'
-            for name, text in figure_texts(confusion.figures()).items()
+        self.plots.set_threshold(self.threshold, confusion)
+        counts = (
+            ("Labelled cracked", f"<b>{confusion.tp}</b>", f"{confusion.fn}"),
+            ("Labelled uncracked", f"{confusion.fp}", f"<b>{confusion.tn}</b>"),
         )
-        self.matrix.setText(MATRIX.format(confusion, lines))
+        self.figures.setText(
+            table_html(("Called<br>cracked", "Called<br>uncracked"), counts)
+            + "<hr>"
+            + estimates_html(self.evidence.estimates(self.threshold))
+        )
         found, alarms = confusion.expected(SURVEY, self.crack_share / 100)
-        most = confusion.most_false_alarms(SURVEY, self.crack_share / 100)
         expected = []
-        if alarms == alarms:
-            expected.append(f"{counted(round(alarms), 'false alarm')} (up to {most:.0f})")
-        if found == found:
+        if not isnan(alarms.value):
+            count = counted(round(alarms.value), "false alarm")
+            expected.append(f"{count} (up to {alarms.high:.0f})")
+        if not isnan(found.value):
             cracks = counted(round(SURVEY * self.crack_share / 100), "crack")
-            expected.append(f"{found:.0f} of {cracks} found")
+            expected.append(f"{found.value:.0f} of {cracks} found (at least {found.low:.0f})")
         if expected:
             self.forecast.setText(f"In {SURVEY:,} images, expect about {' and '.join(expected)}.")
 
@@ -241,9 +243,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         if self.calibrated is None or self.evidence is None:
             return
         self.report_facts("Model", model_facts(self.calibrated.detector))
-        self.report_facts(
-            "On the calibration images", figure_texts(self.evidence.figures(self.threshold))
-        )
+        self.report_raw("On the calibration images", self.figures.text())
         self.report_paragraph(self.forecast.text())
         for plot in (self.plots.roc, self.plots.histogram, self.plots.rates):
             self.report_plot(plot)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from AnyQt.QtCore import QSize
 from AnyQt.QtGui import QShowEvent
 from AnyQt.QtWidgets import QFileDialog, QMenu, QPushButton
@@ -15,7 +16,7 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from ...detection.detector import Detector
-from ...detection.metrics import describe_seen
+from ...detection.metrics import describe_seen, describe_shortage
 from ...errors import WeightsUnavailable, explained
 from ...imaging.reading import Skipped
 from ...networks.catalog import Weights
@@ -65,6 +66,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     class Warning(OWWidget.Warning):
         skipped = Msg("{}")
+        few = Msg("{}")
         download = Msg("Needs a download of {} MB.")
 
     class Information(OWWidget.Information):
@@ -195,6 +197,11 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def show_seen(self, count: int, detector: Detector | None) -> None:
         if count and detector:
             self.Information.seen(_headlined(describe_seen(count, detector)))
+
+    def show_shortage(self, cracked: np.ndarray) -> None:
+        """`cracked` holds the labels of the images that the figures rest on."""
+        if shortage := describe_shortage(cracked):
+            self.Warning.few(_headlined(shortage))
 
     def is_linked(self, channel: str) -> bool:
         """Orange sends None both for an empty link and for none at all."""

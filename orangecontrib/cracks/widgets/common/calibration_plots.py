@@ -7,11 +7,13 @@ from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QGridLayout, QWidget
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from ...detection.metrics import Evidence
+from ...detection.metrics import YOUDEN, Confusion, Evidence
 from ...detection.thresholds import SMALLEST, Curve
+from .figure_table import figure_text
 from .gallery import CRACKED_COLOUR, SOUND_COLOUR
 
 GREY = QColor(128, 128, 128)
+GAP_COLOUR = QColor("#009E73")  # Okabe and Ito's green
 BINS = 30
 
 
@@ -36,6 +38,26 @@ def _key(cracked: str, sound: str) -> str:
     )
 
 
+class _Gap:
+    """Youden's J as an upright bar from the FPR to the TPR, with its value beside it."""
+
+    def __init__(self) -> None:
+        pen = pg.mkPen(GAP_COLOUR, width=5)
+        pen.setCapStyle(Qt.FlatCap)
+        self.bar, self.label = pg.PlotCurveItem(pen=pen), pg.TextItem(color=GAP_COLOUR)
+
+    def add_to(self, plot: PlotWidget) -> None:
+        for item in (self.bar, self.label):
+            plot.addItem(item, ignoreBounds=True)
+
+    def place(self, x: float, confusion: Confusion, label_left: bool) -> None:
+        ends = np.nan_to_num([confusion.false_alarm_rate, confusion.recall])
+        self.bar.setData([x, x], ends)
+        self.label.setText(f"J = {figure_text(YOUDEN, confusion.youden)}")
+        self.label.setAnchor((1.05 if label_left else -0.05, 0.5))
+        self.label.setPos(x, np.clip(ends.mean(), 0.05, 0.95))
+
+
 class CalibrationPlots(QWidget):
     dragged = pyqtSignal(float)
     dropped = pyqtSignal()
@@ -55,6 +77,7 @@ class CalibrationPlots(QWidget):
         self.grid.addWidget(self.rates, 1, 1)
         self.point = pg.ScatterPlotItem(size=12, brush=CRACKED_COLOUR, pen=None)
         self.lines = [self._line(), self._line()]
+        self.roc_gap, self.rates_gap = _Gap(), _Gap()
         self.set_evidence(None)
 
     def _line(self) -> pg.InfiniteLine:
@@ -74,6 +97,8 @@ class CalibrationPlots(QWidget):
         scores, cracked = evidence.scores, evidence.cracked
         curve = Curve.of(scores, cracked)
         edges = np.histogram_bin_edges(_log(scores), BINS)
+        # A rate changes only at an image's score. Slopes would not meet the ends of the gap.
+        jumps = np.r_[curve.thresholds[0], np.unique(scores)[::-1].repeat(2), curve.thresholds[-1]]
         rates = []
         for rows, counts, colour in (
             (~cracked, curve.false_alarms, SOUND_COLOUR),
@@ -87,11 +112,12 @@ class CalibrationPlots(QWidget):
                     edges, heights, stepMode="center", fillLevel=0, brush=fill, pen=colour
                 )
                 rates.append(counts / rows.sum())
-                self.rates.plot(_log(curve.thresholds), rates[-1], pen=pg.mkPen(colour, width=2))
+                self.rates.plot(_log(jumps), rates[-1].repeat(2), pen=pg.mkPen(colour, width=2))
         if evidence.has_both_classes:
             self.roc.setTitle(f"ROC, AUC {evidence.auc:.3f}", color=ink)
             self.roc.plot([0, 1], [0, 1], pen=pg.mkPen(GREY, style=Qt.DashLine))
             self.roc.plot(*rates, pen=pg.mkPen(SOUND_COLOUR, width=2))
+            self.roc_gap.add_to(self.roc)
             self.roc.addItem(self.point)
         low, high = _log(curve.thresholds[[-1, 0]])
         powers = np.arange(np.floor(low), np.ceil(high) + 1)
@@ -102,8 +128,14 @@ class CalibrationPlots(QWidget):
             plot.addItem(line)
             plot.setXRange(low, high)
             plot.getAxis("bottom").setTicks(ticks)
+        if evidence.has_both_classes:
+            self.rates_gap.add_to(self.rates)  # last, to lie over the threshold's line
 
-    def set_threshold(self, threshold: float, false_alarm_rate: float, recall: float) -> None:
+    def set_threshold(self, threshold: float, confusion: Confusion) -> None:
+        place = float(_log(threshold))
         for line in self.lines:
-            line.setValue(float(_log(threshold)))
-        self.point.setData(*np.nan_to_num([[false_alarm_rate], [recall]]))
+            line.setValue(place)
+        alarms, found = np.nan_to_num([confusion.false_alarm_rate, confusion.recall])
+        self.point.setData([alarms], [found])
+        self.roc_gap.place(alarms, confusion, label_left=alarms > 0.6)
+        self.rates_gap.place(place, confusion, place > np.mean(self.rates.viewRange()[0]))

@@ -23,12 +23,5 @@ def percent(share: float) -> str:
     return "–" if share != share else f"{share:.1%}"
 
 
-def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
-    return {
-        name: f"{value:.3f}" if name == "AUC" and value == value else percent(value)
-        for name, value in figures.items()
-    }
-
-
 def photographs_text(count: int) -> str:
     return counted(count, "photograph")
