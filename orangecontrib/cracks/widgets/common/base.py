@@ -23,6 +23,7 @@ from ...networks.catalog import Weights
 from ...networks.weights import ConsentNeeded, fetch, use_shared_folder
 from ...progress import Progress, Step
 from ...wording import counted
+from .control_width import follow_width
 from .download_bar import DownloadBar
 from .pictures import PictureLoader
 from .settings import CopyingHandler
@@ -81,6 +82,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def __init__(self) -> None:
         OWWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
+        follow_width(self.controlArea)
         self.weights_button = QPushButton("Weights", autoDefault=False)
         self.weights_menu = QMenu(self.weights_button)
         self.weights_menu.addAction("Use a Shared Folder…", self._choose_weights_folder)

@@ -67,6 +67,8 @@ class LabelBox:
         self._scroll.setWidget(rows)
         share = min(1, MOST_UNSCROLLED / max(len(self.combos), 1))
         self._scroll.setFixedHeight(int(rows.sizeHint().height() * share))
+        bar = self._scroll.verticalScrollBar().sizeHint().width() if share < 1 else 0
+        self._scroll.setMinimumWidth(rows.sizeHint().width() + bar)
         self._scroll.setVisible(bool(counts))
         self._note.setText(note)
         self._note.setVisible(not counts)
