@@ -1,4 +1,4 @@
-"""Paper 2's Tables 1 and 2, on the largest balanced samples, beside the published rows."""
+"""Gradišar and Dolenc's Tables 1 and 2, on the largest balanced samples, beside their rows."""
 
 import numpy as np
 from datasets import SURFACES, Images, parser

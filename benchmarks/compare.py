@@ -1,4 +1,4 @@
-"""Our detectors, paper 1's plain loop and anomalib, on the same images. Use an idle machine."""
+"""Our detectors, Gao et al.'s plain loop and anomalib on the same images. Use an idle machine."""
 
 import json
 import subprocess
@@ -25,8 +25,8 @@ ROWS = (
     ("Default on `general`", "general", 0),
     ("PaDiM", "padim", 0),
     ("PatchCore", "patchcore", 0),
-    ("Paper 1, plain PyTorch", "plain", 22),
-    ("Paper recipe, 22 cracks", "paper", 22),
+    ("Gao et al., plain PyTorch", "plain", 22),
+    ("Our `paper` recipe, 22 cracks", "paper", 22),
 )
 SOUND, CALIBRATION, TEST = 340, 160, 440
 
@@ -66,7 +66,7 @@ def plot(results, target):
     axes = figure.subplots()
     for title, runs in results.items():
         speed, last = np.mean([r["ms"] for r in runs.values()]), runs[SURFACES[-1]]
-        ours = not title.startswith(("PaDiM", "Patch", "Paper 1"))
+        ours = not title.startswith(("PaDiM", "Patch", "Gao et al."))
         colour = "#0072B2" if ours else "#D55E00"
         if "AUC" not in last:
             axes.axvline(speed, color=colour, linestyle=":")

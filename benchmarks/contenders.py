@@ -58,7 +58,7 @@ def ours(recipe, sound, cracks):
 
 
 def plain(sound, cracks):
-    """Paper 1's loop as a tutorial would write it. Its total is extrapolated from a few steps."""
+    """Gao et al.'s loop as a tutorial would write it. Its total is extrapolated."""
     vgg = timm.create_model("vgg16")
     vgg.load_state_dict(load_file(fetch(WEIGHTS["vgg16.tv_in1k"])))
     blocks = [(nn.Conv2d(512, 512, 3, padding=1), nn.BatchNorm2d(512), nn.ReLU()) for _ in range(2)]

@@ -64,7 +64,7 @@ def export(network, data, seed, steps):
     detector = replace(
         detector,
         threshold=choose_threshold(sound, np.zeros(len(sound), bool), rule),
-        threshold_rule=f"{rule}, on {len(sound)} sound tiles",
+        threshold_rule=f"{rule}, on {len(sound)} uncracked tiles",
         threshold_cells=detector.pooling.tile_cells,
         trained_on=frozenset(hashes_of(training.paths + choosing.paths + others, silent)),
         photographs=PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"],

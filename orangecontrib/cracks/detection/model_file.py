@@ -119,10 +119,9 @@ def _checked(detector: Detector) -> Detector:
     backbone = detector.backbone
     texts = backbone.architecture, backbone.layer, backbone.weights, backbone.checksum
     whole = sizing.side, sizing.overlap, sizing.window, stride, pooling.cells
-    whole += (detector.threshold_cells,)
     if not (
         all(isinstance(text, str) for text in texts)
-        and all(type(number) is int for number in whole)
+        and all(type(number) is int for number in (*whole, detector.threshold_cells))
         and np.isfinite(np.array([backbone.mean, backbone.std], float).reshape(2, 3)).all()
         and 0 <= backbone.offset <= stride
         and isinstance(detector.head.layers, list)

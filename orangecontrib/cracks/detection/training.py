@@ -154,7 +154,7 @@ def _with_first_threshold(
     return replace(
         detector,
         threshold=max(threshold, recipe.lowest_threshold),
-        threshold_rule=f"from {len(sound)} held-back sound images",
+        threshold_rule=f"from {len(sound)} held-back uncracked images",
         threshold_cells=int(np.median(scores.cells[scores.readable])),
     )
 

@@ -1,4 +1,4 @@
-"""Paper 1's artificial anomalies."""
+"""Gao et al.'s artificial anomalies."""
 
 import numpy as np
 from numpy.random import Generator

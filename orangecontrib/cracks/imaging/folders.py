@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import CrackError
 from ..files import OUTPUT_MARKER, PathLike
 from ..progress import Progress, Step, silent
+from ..wording import counted
 from .labels import Meanings, recognise, truth_of
 from .reading import SUFFIXES, Skipped
 from .sources import RAW_SUFFIXES, broken_link, is_address
@@ -132,7 +133,7 @@ def find_images(root: PathLike, progress: Progress = silent) -> ImageFolder:
     for folder, files in _walk(root):
         prefix = "".join(f"{piece}/" for piece in folder.relative_to(root).parts)
         names += [prefix + name for name in _photographs_among(files) + _lost_among(folder, files)]
-        progress(Step(0, f"Found {len(names)} images"))
+        progress(Step(0, f"Found {counted(len(names), 'image')}"))
     if not names:
         raise CrackError(f"There are no images in {root} or its sub-folders.")
     return ImageFolder(root, sorted(_without_aliases(root, names)))

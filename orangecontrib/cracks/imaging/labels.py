@@ -31,7 +31,7 @@ _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 class UnclearLabels(CrackError):
     def __init__(self, names: Sequence[str], cause: str = "") -> None:
         listed = ", ".join(f"'{name}'" for name in names[:5]) + (", …" if len(names) > 5 else "")
-        question = f"It is unclear whether these labels mean cracked or sound: {listed}."
+        question = f"It is unclear whether these labels mean cracked or uncracked: {listed}."
         super().__init__(cause or question)
         self.names = list(names)
 

@@ -9,14 +9,14 @@ from ..errors import CrackError
 
 TRAINING, CALIBRATION, TEST, UNUSED = 0, 1, 2, -1
 PARTS = ("training", "calibration", "test")
-MOST_CRACKS_FOR_CALIBRATION = 0.6  # the share in the paper's pavement set; the test needs some
+MOST_CRACKS_FOR_CALIBRATION = 0.6  # the share in Gao et al.'s pavement set; the test needs some
 
 
 @dataclass(frozen=True)
 class SplitPlan:
     """`sound` holds the three sets' shares of the sound images, or with `counts` their numbers.
 
-    Unless `training_cracks` is set, training gets a quarter of the cracks, up to the paper's 22.
+    Unless `training_cracks` is set, training gets a quarter of the cracks, up to Gao et al.'s 22.
     """
 
     sound: tuple[int, int, int] = (50, 20, 30)
@@ -113,7 +113,7 @@ def balanced_sample(truth: np.ndarray, most: int | None = None, seed: int = 0) -
     classes = [rng.permutation(np.flatnonzero(truth == value)) for value in (0, 1)]
     each = min(*map(len, classes), (most or len(truth)) // 2)
     if not each:
-        raise CrackError("A balanced sample needs both cracked and sound images.")
+        raise CrackError("A balanced sample needs both cracked and uncracked images.")
     return np.sort(np.concatenate([rows[:each] for rows in classes]))
 
 

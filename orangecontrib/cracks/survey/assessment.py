@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..wording import counted
 from .cracks import Crack
 from .findings import Findings
 from .gauges import readings_of, readings_on
@@ -130,10 +131,6 @@ def _share_excluded(findings: Findings, review: Review) -> float:
     return review.share_excluded(findings.shape)
 
 
-def _counted(count: int, thing: str) -> str:
-    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
-
-
 def _fault(quality: Quality, scale: Scale | None, criteria: Criteria) -> str | None:
     unit, limit = criteria.unit, criteria.standard.limits[0]
     if quality.fault or not scale or (finest := quality.finest * scale.mm_per_pixel) <= limit:
@@ -161,7 +158,7 @@ def _verdict(
     fault = _fault(findings.quality, scale, criteria)
     if left.cracks or left.possible:
         kinds = (left.cracks, "crack"), (left.possible, "possible crack")
-        found = " and ".join(_counted(len(lines), kind) for lines, kind in kinds if lines)
+        found = " and ".join(counted(len(lines), kind) for lines, kind in kinds if lines)
         remark = f"{found}; there may be more, as it is {fault}" if fault else found
         return (CRACKED, remark, True) if left.cracks else (POSSIBLE_CRACK, remark, not fault)
     if (excluded := _share_excluded(findings, review)) > WHOLLY:
@@ -211,7 +208,7 @@ def assess(
         lines.sort(key=lambda each: each.urgency, reverse=True)
     verdict, remark, is_assessed = _verdict(findings, review, left, scale, criteria)
     if left.dismissed:
-        remark += f"; the review dismissed {_counted(left.dismissed, 'possible crack')}"
+        remark += f"; the review dismissed {counted(left.dismissed, 'possible crack')}"
     if no_scale:
         remark += f"; no scale, as {no_scale}"
     if status == REVIEWED and not all(each.reviewed for each in graded):
