@@ -6,6 +6,7 @@ import zlib
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..imaging.exif import Capture
@@ -13,6 +14,7 @@ from .cracks import STATION, Crack
 from .quality import Quality
 
 SHORTEST = 16  # pixels
+RIM, LIKE = 3, 0.6  # pixels; of the line's chance
 LATTICE = 100  # points a side
 
 
@@ -77,11 +79,23 @@ def mask_in(result: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).view(bool)
 
 
-def keep_nearest(mask: np.ndarray, points: np.ndarray, kept: np.ndarray) -> None:
-    """Clears each pixel unless the nearest of `points` (x, y, half-width) is kept, and near."""
+def keep_nearest(
+    mask: np.ndarray, points: np.ndarray, kept: np.ndarray, chance: np.ndarray | None = None
+) -> None:
+    """Clears each pixel unless the nearest of `points` (x, y, half-width) is kept, and near.
+
+    With the network's `chance`, it also trims the rim that is less likely than the line itself.
+    """
     rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
     if not kept.any():
         mask[:] = False
     elif len(rows):
         distance, nearest = KDTree(points[:, :2]).query(np.column_stack([columns, rows]))
-        mask[rows, columns] = kept[nearest] & (distance < 2 * points[nearest, 2] + SHORTEST)
+        x, y, half = points[nearest, :3].T
+        inside = kept[nearest] & (distance < 1.5 * half + RIM)
+        if chance is not None:
+            own = ndimage.map_coordinates(chance, [y, x], order=0, mode="nearest")
+            inside &= (distance < np.maximum(half - RIM, 1.1)) | (
+                chance[rows, columns] >= LIKE * own
+            )
+        mask[rows, columns] = inside

@@ -15,21 +15,22 @@ from scipy import ndimage
 from .linking import in_line, meeting
 from .masks import FAR
 from .measuring import evenly
+from .profiles import brightness, normals_of, smooth
 from .skeleton import Tree, trees_of
 from .warmth import Warmth
 
 HALF, STRENGTH, UNRULED = 2, 3, 4  # columns after x and y; the last ignores straightness
-STRONGEST, CHANCES = 2.5, (0.2, 0.9)  # between these chances a point gains its strength
+STRONGEST, CHANCES = 2.5, (0.05, 0.5)  # between these chances a point gains its strength
 RULER, SHORTEST_RULER = 700, 150  # pixels
-WAVERS, RULED = (0.004, 0.01), 0.15  # a line's spread about a ruler, as a share of its length
+WAVERS, RULED = (2, 5), 0.05  # a line's spread about a ruler, in pixels
 SEEN_FROM_AFAR, UNSEEN = (2.5, 5), 0.25  # half-widths that the far view should confirm
-WEAK, STRETCH = 0.5, 101  # a strength, kept up over so many pixels
+BROAD, ALIKE = (5, 10), (0.4, 0.7)  # half-widths; the darker side's light against the other's
+WEAK, STRETCH = 0.35, 101  # a strength, kept up over so many pixels
 # More concrete holds more look-alikes, so what is asked grows from a tile to a large photograph.
 SIDES = (256, 4000)
 FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (1, 40)
 POSSIBLE_SCORES = (0.15, 3)  # in thresholds; but what would flag a tile is always possible
 RULED_FLOOR = 0.9
-FAINT_CHANCES, FAINT_EVIDENCE = (0.7, 1), (100, 250)
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,17 @@ class Candidate:
         return np.vstack([*chain(*self.pieces)])
 
 
-def _waver(points: np.ndarray) -> np.ndarray:
+def _waver(points: np.ndarray, ruler: int) -> np.ndarray:
     """For each point, how far the straightest stretch through it strays from a ruler."""
-    size = min(len(points), RULER)
+    size = min(len(points), ruler)
     if size < SHORTEST_RULER:
         return np.full(len(points), np.inf)
     x, y = (points - points.mean(0)).T
     sums = np.pad(np.cumsum([x, y, x * x, y * y, x * y], 1), ((0, 0), (1, 0)))
     x, y, xx, yy, xy = (sums[:, size:] - sums[:, :-size]) / size
     xx, yy, xy = xx - x * x, yy - y * y, xy - x * y
-    across = np.maximum((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy), 0) ** 0.5 / size
+    across = np.maximum((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy), 0) ** 0.5
+    across *= (RULER / size) ** 0.5  # a crack strays as a random walk does
     padded = np.pad(across, size - 1, constant_values=np.inf)
     return ndimage.minimum_filter1d(padded, size)[size // 2 :][: len(points)]
 
@@ -74,23 +76,26 @@ def _evidence(piece: Tree, column: int, floor: float) -> float:
     return float(slender * (points[:, column] - floor).sum())
 
 
-def _at_full_size(trees: list[Tree]) -> list[Tree]:
-    size, shift = np.array([FAR, FAR, FAR, 1, 1]), np.array([1, 1, 0, 0, 0]) * (FAR - 1) / 2
-    return [[evenly(line * size + shift, 1) for line in tree] for tree in trees]
-
-
 class Judge:
-    def __init__(
-        self, chances: Mapping[int, np.ndarray], warmth: Warmth, shape: tuple[int, ...]
-    ) -> None:
-        self._chances, self._warmth = chances, warmth
-        self._side = float(np.sqrt(shape[0] * shape[1]))
+    def __init__(self, grey: np.ndarray, chances: Mapping[int, np.ndarray], warmth: Warmth) -> None:
+        self._grey, self._chances, self._warmth = grey, chances, warmth
+        self._side = float(np.sqrt(grey.size))
 
     def _asked(self, ends: tuple[float, float]) -> float:
         return float(np.exp(np.interp(np.log(self._side), np.log(SIDES), np.log(ends))))
 
+    def _heat(self, line: np.ndarray) -> np.ndarray:
+        """A wide crack has one surface on both sides; the shadow under an edge has two."""
+        heat, half = np.minimum(self._warmth.at(line[:, :2]), STRONGEST), line[:, HALF, None]
+        if half.max() < BROAD[0]:
+            return heat
+        points, offsets = line[:, :2], (1.5 * half + 4) * (-1, 1)
+        flanks = smooth(brightness(self._grey, points, normals_of(points, 8), offsets), STRETCH / 2)
+        unlike = np.interp(flanks.min(1) / (flanks.max(1) + 1), ALIKE, (1, 0))
+        return heat * (1 - unlike * np.interp(half[:, 0], BROAD, (0, 1)))
+
     def _strength(self, line: np.ndarray) -> np.ndarray:
-        points, strength = line[:, :2], np.minimum(self._warmth.at(line[:, :2]), STRONGEST)
+        points, strength = line[:, :2], self._heat(line)
         chance = _chance(self._chances[0], points) if 0 in self._chances else np.zeros(len(line))
         if 1 in self._chances:
             far = _chance(self._chances[1], (points + 0.5) / FAR - 0.5)
@@ -100,8 +105,12 @@ class Judge:
         return strength * np.interp(chance, CHANCES, (0, 1))
 
     def _rated(self, line: np.ndarray, strength: np.ndarray) -> np.ndarray:
-        close = self._side < RULER  # in a close view, any crack may look straight
-        ruled = 1 if close else np.interp(_waver(line[:, :2]), WAVERS, (RULED, 1))
+        ruled = np.ones(len(line))
+        if self._side > RULER:  # in a close view, any crack may look straight
+            waver, broad = _waver(line[:, :2], RULER), line[:, HALF] > BROAD[0]
+            if broad.any():  # even a stub of a joint would become the crack's widest place
+                waver[broad] = np.minimum(waver, _waver(line[:, :2], RULER // 2))[broad]
+            ruled = np.interp(waver, WAVERS, (RULED, 1))
         return np.column_stack([line, strength * ruled, strength])
 
     def pieces(self, centres: np.ndarray) -> list[Tree]:
@@ -118,12 +127,13 @@ class Judge:
         return trees_of(np.vstack(strong)) + trees_of(np.vstack(weak))
 
     def gaping_pieces(self, centres: np.ndarray) -> list[Tree]:
-        """From centres in the far view."""
+        """At full size, from centres in the far view."""
 
-        def rated(line: np.ndarray) -> np.ndarray:
-            return self._rated(line, np.minimum(self._warmth.at(line[:, :2] * FAR), STRONGEST))
+        def rated(far: np.ndarray) -> np.ndarray:
+            line = far * FAR + np.array([1, 1, 0]) * (FAR - 1) / 2
+            return evenly(np.hstack([line, self._rated(far, self._heat(line))[:, STRENGTH:]]), 1)
 
-        return _at_full_size([list(map(rated, tree)) for tree in trees_of(centres)])
+        return [list(map(rated, tree)) for tree in trees_of(centres)]
 
     def _candidate(self, pieces: list[Tree], sure: bool) -> Candidate:
         score = self._warmth.score(np.vstack([*chain(*pieces)])[:, :2])
@@ -145,19 +155,3 @@ class Judge:
         least = min(self._asked(POSSIBLE_SCORES), 1) * self._warmth.detector.threshold
         possible = [each for each in found if not each.sure and each.score > least]
         return [self._candidate(own, True) for own in whole] + possible
-
-    def faint_candidates(self, centres: np.ndarray) -> list[Candidate]:
-        """From centres in the far view. A stained or blurred crack may show only there."""
-
-        def rated(line: np.ndarray) -> np.ndarray:
-            chance = _chance(self._chances[1], line[:, :2])
-            return self._rated(line, np.interp(chance, FAINT_CHANCES, (0, 1)))
-
-        pieces = _at_full_size([list(map(rated, tree)) for tree in trees_of(centres)])
-        evidence = np.array([_evidence(piece, STRENGTH, WEAK / 2) for piece in pieces])
-        pieces, evidence = list(compress(pieces, evidence > 0)), evidence[evidence > 0]
-        return [
-            self._candidate([pieces[n] for n in group], False)
-            for group in in_line(pieces, self._side)
-            if evidence[group].sum() > self._asked(FAINT_EVIDENCE)
-        ]

@@ -8,7 +8,7 @@ from scipy import ndimage
 from ..imaging.reading import resize
 from .warmth import CELL
 
-LEAST_CHANCE, LEAST_FAR_CHANCE = 70, 127  # of 255
+LEAST_CHANCE, LEAST_FAR_CHANCE = 30, 127  # of 255
 FAR = 4  # times smaller, for cracks so wide that their inside looks like a surface
 WIDE, GAPING, FARTHEST = 5, 20, 8  # the narrowest that count, in pixels of their own view
 

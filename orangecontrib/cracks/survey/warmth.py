@@ -9,7 +9,7 @@ from ..detection.detector import Detector
 from ..detection.heatmaps import resampled
 
 CELL = 16
-WARM = 0.15  # of the threshold; no line is looked for in less heat
+WARM = 0.05  # of the threshold; no line is looked for in less heat
 
 
 class Warmth:
