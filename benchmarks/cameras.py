@@ -10,6 +10,7 @@ from datasets import OUTLINED, other_cameras, outline_of, parser
 from line_f1 import count_near, line_counts, line_f1
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.survey.findings import mask_in
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
 
@@ -40,7 +41,12 @@ def figures(detector, paths, outlined):
             if photo.widest:
                 real.append(count_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
 
-    inspect(detector, [Photograph(str(n), str(p)) for n, p in enumerate(paths)], each=each)
+    inspect(
+        detector,
+        [Photograph(str(n), str(p)) for n, p in enumerate(paths)],
+        each=each,
+        running=UNCACHED,
+    )
     said = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]
     if outlined:
         said += [line_figures(counts), f"widest is real in {sum(real)} of {len(real)}"]

@@ -5,7 +5,7 @@ crack. So each point of a line has a strength, 1 for the threshold's heat, that 
 what only the whole line shows. A line's evidence is the sum of its strength above a floor.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, compress
 
@@ -28,8 +28,9 @@ BROAD, ALIKE = (5, 10), (0.4, 0.7)  # half-widths; the darker side's light again
 WEAK, STRETCH = 0.35, 101  # a strength, kept up over so many pixels
 # More concrete holds more look-alikes, so what is asked grows from a tile to a large photograph.
 SIDES = (256, 4000)
-FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (1, 40)
-POSSIBLE_SCORES = (0.15, 3)  # in thresholds; but what would flag a tile is always possible
+FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (2, 80)
+FIRST_EVIDENCE = (15, 500)
+POSSIBLE_SCORES, SHORT_SCORE = (0.15, 6), 1.5  # in thresholds
 RULED_FLOOR = 0.9
 
 
@@ -139,19 +140,29 @@ class Judge:
         score = self._warmth.score(np.vstack([*chain(*pieces)])[:, :2])
         return Candidate(pieces, score, sure and score > self._warmth.detector.threshold)
 
-    def candidates(self, pieces: list[Tree]) -> list[Candidate]:
+    def _lines(self, pieces: list[Tree]) -> Iterator[tuple[list[Tree], float, float]]:
+        """Pieces in line with each other, their evidence, and that without regard to a ruler."""
         ways = (STRENGTH, self._asked(FLOORS)), (UNRULED, RULED_FLOOR)
         evidence = np.reshape([[_evidence(p, *way) for way in ways] for p in pieces], (-1, 2))
-        enough, found = self._asked(CRACK_EVIDENCE), []
-        strong, ruled = evidence[:, 0] > 0, evidence[:, 1] > 0
+        strong, ruled = (evidence > 0).T
         for chosen in (strong, ruled & ~strong):
             some, amounts = list(compress(pieces, chosen)), evidence[chosen]
             for group in in_line(some, self._side):
-                total, unruled = amounts[group].sum(0)
-                if total > self._asked(POSSIBLE_EVIDENCE) or unruled > enough:
-                    found.append(self._candidate([some[n] for n in group], total > enough))
-        cracks = [each.pieces for each in found if each.sure]
+                yield [some[n] for n in group], *amounts[group].sum(0).tolist()
+
+    def candidates(self, pieces: list[Tree]) -> list[Candidate]:
+        lines, enough = list(self._lines(pieces)), self._asked(CRACK_EVIDENCE)
+        # A short line is believed beside a plain crack, and not alone.
+        is_cracked = any(total > self._asked(FIRST_EVIDENCE) for _, total, _ in lines)
+        cracks, possible = [], []
+        for own, total, unruled in lines:
+            is_long = max(total, unruled) > enough
+            if is_long or total > self._asked(POSSIBLE_EVIDENCE):
+                found = self._candidate(own, is_cracked and total > enough)
+                least = min(self._asked(POSSIBLE_SCORES), 1 if is_long else SHORT_SCORE)
+                if found.sure:
+                    cracks.append(own)
+                elif found.score > least * self._warmth.detector.threshold:
+                    possible.append(found)
         whole = ([*chain(*(cracks[n] for n in group))] for group in meeting(cracks, self._side))
-        least = min(self._asked(POSSIBLE_SCORES), 1) * self._warmth.detector.threshold
-        possible = [each for each in found if not each.sure and each.score > least]
         return [self._candidate(own, True) for own in whole] + possible
