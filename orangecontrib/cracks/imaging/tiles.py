@@ -30,10 +30,12 @@ class Sizing:
             yield resize(image, self.side, self.side)
             return
         least = SMALLEST_FAR_VIEW if self.wide_only else self.side
+        view = image
         for number, scale in enumerate(self.scales):
             height, width = (max(1, round(n * scale)) for n in image.shape[:2])
             if number == 0 or min(height, width) >= least:
-                yield resize(image, height, width)
+                # Shrinking the last view is quicker, but would change older models' scores.
+                yield (view := resize(view if self.window else image, height, width))
 
     def padded(self, view: np.ndarray, multiple: int = 1) -> np.ndarray:
         """Mirrored at the right and bottom up to a whole tile, and to a multiple of `multiple`."""

@@ -90,9 +90,11 @@ def keep_nearest(
     if not kept.any():
         mask[:] = False
     elif len(rows):
-        distance, nearest = KDTree(points[:, :2]).query(np.column_stack([columns, rows]))
+        reach, pixels = 1.5 * points[:, 2] + RIM, np.column_stack([columns, rows])
+        distance, nearest = KDTree(points[:, :2]).query(pixels, distance_upper_bound=reach.max())
+        nearest %= len(points)  # with none in reach, any will do
         x, y, half = points[nearest, :3].T
-        inside = kept[nearest] & (distance < 1.5 * half + RIM)
+        inside = kept[nearest] & (distance < reach[nearest])
         if chance is not None:
             own = ndimage.map_coordinates(chance, [y, x], order=0, mode="nearest")
             inside &= (distance < np.maximum(half - RIM, 1.1)) | (

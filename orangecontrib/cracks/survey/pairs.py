@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from .blocks import BLOCK, blocks_in
 
-MARGIN = 64
+MARGIN, NARROWEST = 64, 8  # pixels; a pair is at least this wide
 WIDEST_STRIP, SHORTEST_STRIP, SLENDER = 25, 60, 8  # pixels; pixels; length to width
 PLAIN = 0.3  # of a crack's depth: no darker than this is concrete
 LEAST_DEPTH = 0.2
@@ -13,9 +13,9 @@ LEAST_DEPTH = 0.2
 
 def _strips(grey: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
     """Long strips of plain concrete with a crack on each side. Rubble is shorter, or darker."""
-    inner = ndimage.minimum_filter(mask, 5)
-    if not inner.any() or mask.all():
+    if not ndimage.minimum_filter(mask[::2, ::2], NARROWEST // 2).any() or mask.all():
         return None
+    inner = ndimage.minimum_filter(mask, 5)
     concrete = np.median(grey[::2, ::2][~mask[::2, ::2]])
     if np.count_nonzero(grey[inner] > (1 - PLAIN) * concrete) < SHORTEST_STRIP / 3:
         return None
