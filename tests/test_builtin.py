@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from benchmarks.datasets import UNCRACKED, Images
@@ -18,6 +17,7 @@ from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
 from orangecontrib.cracks.networks.devices import PLAIN_CPU
 from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.probing import best_device
@@ -92,16 +92,15 @@ def test_other_tiles_of_its_photographs_count_as_seen():
 
 def test_adapting_it_learns_a_look_alike_and_inherits_what_it_has_seen(tmp_path):
     def scribed(seed):
-        picture = Image.fromarray(sound(seed))
-        zigzag = [(x, 60 + seed * 3 + x % 60) for x in range(0, 300, 30)]
-        ImageDraw.Draw(picture).line(zigzag, (50, 50, 50), 3)
-        image = np.asarray(picture)
-        return save(tmp_path / f"{seed}.png", image)
+        x = np.arange(-20, 280, 0.5)
+        zigzag = 60 + seed * 3 + np.abs(x % 16 - 8) + np.abs(x % 50 - 25)
+        cover = stroke((256, 256), np.column_stack([x, zigzag]), np.full(len(x), 2.0))
+        return save(tmp_path / f"{seed}.png", shade(sound(seed), -0.7 * blur(cover, 0.6)))
 
     paths, test = list(map(scribed, range(20))), [scribed(31), save(tmp_path / "c.png", cracked(3))]
     adapted = train(paths, recipe=replace(DEFAULT, examples=200)).detector
-    called = [d.is_cracked(score(d, test).values).tolist() for d in (builtin_detector(), adapted)]
-    assert called == [[True, True], [False, True]]
+    before, after = (score(d, test).values / d.threshold for d in (builtin_detector(), adapted))
+    assert before[0] > 2 and after[0] < before[0] / 2 and after[1] > 3
     assert adapted.trained_on > builtin_detector().trained_on
     assert adapted.photographs == builtin_detector().photographs
 

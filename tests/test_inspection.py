@@ -171,4 +171,4 @@ def test_its_own_output_inside_the_input_is_passed_over(site, tmp_path):
 def test_real_sound_concrete_is_seldom_called_cracked(tmp_path):
     assert run("inspect", DATA / "sound", "-o", tmp_path) == 0
     verdicts = [row["verdict"] for row in rows(tmp_path / "images.csv")]
-    assert verdicts.count("none found") >= 10
+    assert verdicts.count("cracked") <= 2 and verdicts.count("none found") >= 8

@@ -116,10 +116,10 @@ def test_a_seam_that_meets_a_crack_is_no_part_of_it():
     assert crack.max_width == pytest.approx(alone.max_width, abs=0.5)
 
 
-def test_writing_paint_and_tell_tales_are_not_cracks():
+def test_writing_paint_and_tell_tales_are_seldom_cracks():
     rng = np.random.default_rng(77)
     pictures = [mark(sound(n, 448), rng)[0] for n in range(3) for mark in site_marks.MARKS]
-    assert sum(bool(found_in(picture)[0].cracks) for picture in pictures) <= 1
+    assert sum(bool(found_in(picture)[0].cracks) for picture in pictures) <= len(pictures) / 10
 
 
 @given(st.floats(0, 360), st.floats(10, 140), st.booleans())

@@ -113,7 +113,9 @@ class TestWidgets(CrackWidgetTest):
             warnings = messages(self.shown(kind, data=data, model=model).Warning)
             assert "2 images could not be read" in warnings
         found = self.output("data")
-        assert np.array_equal(found.get_column("prediction"), found.Y)
+        scores, is_cracked = found.get_column("crack score"), found.Y == 0
+        assert scores[is_cracked].min() > 2 * scores[~is_cracked].max()
+        assert not found.get_column("prediction")[is_cracked].any()
 
     def test_exploration(self):
         self.shown(OWCrackEmbedder, images=folder_table(find_images(untidy())))

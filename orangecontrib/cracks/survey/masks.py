@@ -9,12 +9,22 @@ from ..imaging.reading import resize
 from .warmth import CELL
 
 LEAST_CHANCE, LEAST_FAR_CHANCE = 30, 127  # of 255
+LIKE = 0.6  # of the greatest chance nearby
 FAR = 4  # times smaller, for cracks so wide that their inside looks like a surface
 WIDE, GAPING, FARTHEST = 5, 20, 8  # the narrowest that count, in pixels of their own view
 
 
 def _within(mask: np.ndarray, warm: np.ndarray, cell: int) -> np.ndarray:
     mask &= warm.repeat(cell, 0).repeat(cell, 1)[: len(mask), : mask.shape[1]]
+    return mask
+
+
+def _likely(chance: np.ndarray) -> np.ndarray:
+    """A low bar lets a faint line through; beside a plain one it would only fatten the mask."""
+    mask = chance > LEAST_CHANCE
+    at, row = np.flatnonzero(mask), chance.shape[1]
+    around = [chance.take(at + step, mode="clip") for step in (-3, 3, -3 * row, 3 * row)]
+    mask.put(at, chance.take(at) > LIKE * np.max(around, 0))
     return mask
 
 
@@ -41,7 +51,7 @@ def crack_masks(
 
     `warm` has a cell for every 16 by 16 pixels.
     """
-    mask = _within(chances[0] > LEAST_CHANCE, warm, CELL) if 0 in chances else np.zeros(shape, bool)
+    mask = _within(_likely(chances[0]), warm, CELL) if 0 in chances else np.zeros(shape, bool)
     if 1 not in chances:
         return mask, np.zeros((1, 1), bool)
     wide = _broad(chances[1], WIDE)
