@@ -6,13 +6,16 @@ import zlib
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..imaging.exif import Capture
 from .cracks import STATION, Crack
+from .masks import LIKE
 from .quality import Quality
 
-SHORTEST, RIM = 16, 3  # pixels
+SHORTEST = 16  # pixels
+RIM = 3  # pixels
 LATTICE = 100  # points a side
 
 
@@ -77,8 +80,13 @@ def mask_in(result: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).view(bool)
 
 
-def keep_nearest(mask: np.ndarray, points: np.ndarray, kept: np.ndarray) -> None:
-    """Clears each pixel unless the nearest of `points` (x, y, half-width) is kept, and near."""
+def keep_nearest(
+    mask: np.ndarray, points: np.ndarray, kept: np.ndarray, chance: np.ndarray | None = None
+) -> None:
+    """Clears each pixel unless the nearest of `points` (x, y, half-width) is kept, and near.
+
+    With the network's `chance`, it also trims the rim that is less likely than the line itself.
+    """
     rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
     if not kept.any():
         mask[:] = False
@@ -86,4 +94,11 @@ def keep_nearest(mask: np.ndarray, points: np.ndarray, kept: np.ndarray) -> None
         reach, pixels = 1.5 * points[:, 2] + RIM, np.column_stack([columns, rows])
         distance, nearest = KDTree(points[:, :2]).query(pixels, distance_upper_bound=reach.max())
         nearest %= len(points)  # with none in reach, any will do
-        mask[rows, columns] = kept[nearest] & (distance < reach[nearest])
+        x, y, half = points[nearest, :3].T
+        inside = kept[nearest] & (distance < reach[nearest])
+        if chance is not None:
+            own = ndimage.map_coordinates(chance, [y, x], order=0, mode="nearest")
+            inside &= (distance < np.maximum(half - RIM, 1.1)) | (
+                chance[rows, columns] >= LIKE * own
+            )
+        mask[rows, columns] = inside

@@ -56,5 +56,5 @@ def cracks_in(
         else:
             possible.append(_measured(grey, mask, found))
     points = np.vstack(kept)
-    keep_nearest(mask, points, np.ones(len(points), bool))
+    keep_nearest(mask, points, np.ones(len(points), bool), chances.get(0))
     return cracks, possible, mask
