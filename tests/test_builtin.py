@@ -101,6 +101,7 @@ def test_adapting_it_learns_a_look_alike_and_inherits_what_it_has_seen(tmp_path)
     adapted = train(paths, recipe=replace(DEFAULT, examples=200)).detector
     before, after = (score(d, test).values / d.threshold for d in (builtin_detector(), adapted))
     assert before[0] > 2 and after[0] < before[0] / 2 and after[1] > 3
+    assert adapted.decoder is builtin_detector().decoder
     assert adapted.trained_on > builtin_detector().trained_on
     assert adapted.photographs == builtin_detector().photographs
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
@@ -33,6 +34,13 @@ def test_a_version_2_model_keeps_its_scores(monkeypatch, tmp_path):
     scores = score(detector, [*paths, large]).values
     assert scores == pytest.approx([17.659, 1.0998, 27.625], rel=1e-3)
     assert detector.photographs == {"7001"}
+
+
+@pytest.mark.parametrize(("edition", "expected"), [(1, [11.5725, 0.0063]), (2, [13.4836, 0.0062])])
+def test_each_built_in_edition_keeps_its_scores(monkeypatch, edition, expected):
+    monkeypatch.setenv("ORANGE_CRACKS_DEVICE", "cpu-fp32")
+    scores = score(builtin_detector(edition), find_images(STORED / "images").paths).values
+    assert scores == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
 def test_version_1_orange_models_still_predict():
