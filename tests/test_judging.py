@@ -19,6 +19,7 @@ from orangecontrib.cracks.detection.scoring import map_of
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
 from orangecontrib.cracks.networks.jobs import UNCACHED
+from orangecontrib.cracks.survey.cracks import STATION, Crack
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
 from orangecontrib.cracks.survey.jobs import FindingsJob
 from orangecontrib.cracks.survey.linking import in_line
@@ -72,11 +73,12 @@ def test_crazing_is_measured(cell):
     assert max(cracks, key=lambda crack: crack.length).mean_width == pytest.approx(2, abs=0.5)
 
 
-def test_a_nearly_straight_crack_is_not_cleared():
-    x = np.arange(30, 370, 0.5)
-    findings = found_in(with_line(wall(400, 400), x, 200 + np.sin(x / 11) + np.sin(x / 29), 4))[0]
+@pytest.mark.parametrize("side", [400, 1500])
+def test_a_nearly_straight_crack_is_not_cleared(side):
+    x = np.arange(30, side - 30, 0.5)
+    findings = found_in(with_line(wall(side, side), x, 200 + np.sin(x / 11) + np.sin(x / 29), 4))[0]
     (line,) = findings.cracks + findings.possible
-    assert (line.length, line.max_width) == pytest.approx((340, 4), rel=0.12)
+    assert (line.length, line.max_width) == pytest.approx((side - 60, 4), rel=0.12)
 
 
 def test_a_pale_crack_is_possible_and_has_its_width():
@@ -106,6 +108,15 @@ def test_a_crack_behind_an_obstacle_is_one_row_without_the_hidden_length():
     hidden = whole.stations["step"][(whole.points[:, 0] > 650) & (whole.points[:, 0] < 760)].sum()
     assert crack.length == pytest.approx(whole.length - hidden, abs=20)
     assert (len(crack.lines), crack.branches) == (2, 0)
+
+
+def test_a_faint_piece_does_not_hide_the_width_of_the_rest():
+    plain, faint = np.zeros(30, STATION), np.zeros(10, STATION)
+    plain["step"], plain["width"], plain["low"], plain["high"] = 4, 5, 4, 6
+    faint["step"], faint["high"] = 4, np.inf
+    crack = Crack.of_pieces([Crack(faint, 1), Crack(plain, 3)])
+    assert (crack.length, crack.max_width, crack.width_range) == (160, 5, (4, 6))
+    assert Crack.of_pieces([Crack(faint, 1), Crack(plain[:5], 3)]).width_range[1] == np.inf
 
 
 def test_a_seam_that_meets_a_crack_is_no_part_of_it():

@@ -1,4 +1,4 @@
-"""More things that lie on sound concrete. Each gives the picture and its crack-like pixels."""
+"""More things that lie on concrete. Each gives the picture and the lines that it covers."""
 
 import string
 

@@ -34,7 +34,12 @@ class Crack:
         for own, piece in zip(stations, pieces, strict=True):
             own["line"][own["line"] > 0] += branches
             branches += int(piece.stations["line"].max())
-        return cls(np.concatenate(stations), max(piece.score for piece in pieces))
+        whole = np.concatenate(stations)
+        known = np.isfinite(whole["high"])
+        if known.mean() > 0.5:  # a piece too faint to measure must not hide the others' width
+            for name in ("width", "high"):
+                whole[name][~known] = 0.99 * np.median(whole[name][known])
+        return cls(whole, max(piece.score for piece in pieces))
 
     def only(self, kept: np.ndarray) -> "Crack":
         return self if kept.all() else replace(self, stations=self.stations[kept])

@@ -20,18 +20,20 @@ from .skeleton import Tree, trees_of
 from .warmth import Warmth
 
 HALF, STRENGTH, UNRULED = 2, 3, 4  # columns after x and y; the last ignores straightness
-STRONGEST, CHANCES = 2.5, (0.05, 0.5)  # between these chances a point gains its strength
+
+# A pair is the range over which its effect grows from none to all.
+STRONGEST, CHANCES = 2.5, (0.05, 0.5)
 RULER, SHORTEST_RULER = 700, 150  # pixels
-WAVERS, RULED = (2, 5), 0.05  # a line's spread about a ruler, in pixels
-SEEN_FROM_AFAR, UNSEEN = (2.5, 5), 0.25  # half-widths that the far view should confirm
+WAVERS, RULED = (2, 5), 0.05  # a line's spread about a ruler, in pixels; the least strength kept
+SEEN_FROM_AFAR, UNSEEN = (2.5, 5), 0.25  # half-widths that the far view should confirm; likewise
 BROAD, ALIKE = (5, 10), (0.4, 0.7)  # half-widths; the darker side's light against the other's
 WEAK, STRETCH = 0.35, 101  # a strength, kept up over so many pixels
-# More concrete holds more look-alikes, so what is asked grows from a tile to a large photograph.
+
+# More concrete holds more look-alikes. These pairs are for a tile and for a large photograph.
 SIDES = (256, 4000)
-FLOORS, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (0.1, 0.35), (15, 180), (2, 80)
-FIRST_EVIDENCE = (15, 500)
-POSSIBLE_SCORES, SHORT_SCORE = (0.15, 6), 1.5  # in thresholds
-RULED_FLOOR = 0.9
+FLOORS, RULED_FLOOR = (0.1, 0.35), 0.9
+FIRST_EVIDENCE, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (15, 500), (15, 180), (2, 80)
+POSSIBLE_SCORES, SHORT_SCORE = (0.15, 6), 1.5  # in thresholds; the most asked of a short line
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,8 @@ class Judge:
         for chosen in (strong, ruled & ~strong):
             some, amounts = list(compress(pieces, chosen)), evidence[chosen]
             for group in in_line(some, self._side):
-                yield [some[n] for n in group], *amounts[group].sum(0).tolist()
+                total, unruled = amounts[group].sum(0)
+                yield [some[n] for n in group], total, unruled
 
     def candidates(self, pieces: list[Tree]) -> list[Candidate]:
         lines, enough = list(self._lines(pieces)), self._asked(CRACK_EVIDENCE)
