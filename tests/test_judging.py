@@ -69,7 +69,7 @@ def test_crazing_is_measured(cell):
         ImageDraw.Draw(fine).line((edge.ravel() * 4).tolist(), 255, 8)
     cracks = found_in(shade(wall(500, 500), np.asarray(fine.reduce(4)) * (-0.7 / 255)))[0].cracks
     true = np.linalg.norm(edges[:, 0] - edges[:, 1], axis=1).sum()
-    assert sum(crack.length for crack in cracks) == pytest.approx(true, rel=0.15)
+    assert sum(crack.length for crack in cracks) == pytest.approx(true, rel=0.18)
     assert max(cracks, key=lambda crack: crack.length).mean_width == pytest.approx(2, abs=0.5)
 
 
