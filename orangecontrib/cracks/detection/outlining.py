@@ -9,7 +9,7 @@ from ..errors import CrackError
 from ..networks.devices import PLAIN_CPU, Device, running_on
 from ..networks.probing import first_working
 from ..networks.speedups import made_fast
-from ..progress import Progress, part
+from ..progress import Progress, part, silent
 from .decoder import MaskDecoder
 from .detector import Detector
 from .mapping import Mapper, Slices, Window
@@ -44,7 +44,7 @@ class Outliner:
             self.device, self._decoder = device, made_fast(decoder, device)
         if device != PLAIN_CPU:  # it has operators that the network has not
             blank = np.zeros((256, 256, 3), np.uint8)
-            self._decoded(next(self._mapper.windows(blank, 0, lambda _: None)))
+            self._decoded(next(self._mapper.windows(blank, 0, silent)))
 
     def _decoded(self, window: Window) -> np.ndarray:
         with running_on(device := self.device):

@@ -69,9 +69,10 @@ def findings_in(result: np.ndarray) -> Findings:
         stations = stations[count:]
     quality, capture = Quality(**facts["quality"]), Capture(**facts["capture"])
     surface = held["surface"] if facts["surface"] else None
-    sure, known = len(cracks) - facts["possible"], (facts["score"], facts["flagged"])
+    shape, sure = tuple(facts["shape"]), len(cracks) - facts["possible"]
+    cracks, possible = cracks[:sure], cracks[sure:]
     return Findings(
-        tuple(facts["shape"]), *known, cracks[:sure], quality, capture, surface, cracks[sure:]
+        shape, facts["score"], facts["flagged"], cracks, quality, capture, surface, possible
     )
 
 

@@ -8,7 +8,7 @@ from ..progress import Progress, Step, part
 from .cracks import Crack
 from .findings import SHORTEST, keep_nearest
 from .judging import Candidate, Judge
-from .masks import crack_masks, enlarged
+from .masks import crack_masks, fill_from_far_view
 from .measuring import is_pale, measure
 from .pairs import separate_pairs
 from .skeleton import centres_of, centres_to_the_frame
@@ -34,7 +34,7 @@ def _candidates(
     pieces = judge.pieces(centres_of(mask, progress))
     if gaping.any():
         pieces += judge.gaping_pieces(centres_to_the_frame(gaping, part(progress, 1, 1)))
-        enlarged(gaping, mask, True)
+        fill_from_far_view(gaping, mask, True)
     found = [each for each in judge.candidates(pieces) if len(each.points) >= SHORTEST]
     return sorted(found, key=lambda each: -len(each.points)), mask
 

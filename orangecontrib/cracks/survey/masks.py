@@ -36,7 +36,7 @@ def _resized(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return resize(mask.view(np.uint8) * np.uint8(255), *shape) > 127
 
 
-def enlarged(far: np.ndarray, mask: np.ndarray, value: bool) -> None:
+def fill_from_far_view(far: np.ndarray, mask: np.ndarray, value: bool) -> None:
     """Sets to `value` the pixels of `mask` that a mask of the far view covers."""
     for box in ndimage.find_objects(ndimage.label(ndimage.maximum_filter(far, 3))[0]):
         covered = _resized(far[box], tuple(n * FAR for n in far[box].shape))
@@ -61,7 +61,7 @@ def crack_masks(
         return mask, wide
     parts = ndimage.label(wide)[0]  # each goes whole to one mask, or a crack would fall apart
     gaping = np.isin(parts, np.unique(parts[ndimage.minimum_filter(wide, GAPING)]))
-    enlarged(wide & ~gaping, mask, True)
+    fill_from_far_view(wide & ~gaping, mask, True)
     if gaping.any():
-        enlarged(ndimage.maximum_filter(gaping, WIDE), mask, False)
+        fill_from_far_view(ndimage.maximum_filter(gaping, WIDE), mask, False)
     return mask, gaping
