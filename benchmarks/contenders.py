@@ -104,7 +104,7 @@ def peer(name, sound, _cracks):
 
 CONTENDERS = {
     "built-in": partial(ours, None),
-    "default": partial(ours, DEFAULT),
+    "default": partial(ours, replace(DEFAULT, stand_in=None)),
     "general": partial(ours, replace(DEFAULT, backbone="general")),
     "paper": partial(ours, PAPER),
     "plain": plain,

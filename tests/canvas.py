@@ -116,6 +116,9 @@ class Workflow:
     def errors(self):
         return {title: text for title, w in self.widgets.items() if (text := messages(w.Error))}
 
+    def warnings(self):
+        return {title: text for title, w in self.widgets.items() if (text := messages(w.Warning))}
+
     def saved(self):
         stream = io.BytesIO()
         self.scheme.sync_node_properties()

@@ -11,6 +11,7 @@ from Orange.widgets.unsupervised.owkmeans import OWKMeans
 from orangecontrib.cracks.adapters import labelling, locations, tables
 from orangecontrib.cracks.adapters.embeddings import embedded_table
 from orangecontrib.cracks.adapters.folders import folder_table
+from orangecontrib.cracks.adapters.measures import WIDTH_UNIT
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.exploration.embedding import embedder_for
 from orangecontrib.cracks.imaging.folders import find_images
@@ -145,7 +146,18 @@ class TestClusterProfiler(CrackWidgetTest):
     def test_images_that_the_focus_has_seen_count_in_no_figure(self):
         self.give(data=embedded(folder("training").root))
         assert self.output("results") is None
-        assert "27 images" in messages(self.widget.Information)
+        assert "27 of 27 images left out" in messages(self.widget.Warning)
+
+    def test_it_starts_on_enough_to_map_and_says_when_a_choice_is_too_small(self):
+        self.widget.top_n = 12
+        self.give(data=clean())
+        assert len(self.output("selected")) >= 8
+        assert labelling.truth(self.output("selected")).all()
+        self.widget.table.selectRow(0)
+        count = len(self.output("selected"))
+        assert f"Only {count} image" in messages(self.widget.Information)
+        self.widget.table.selectAll()
+        assert len(self.output("selected")) == 24 and not messages(self.widget.Information)
 
     def test_one_cluster_one_row_and_missing_values(self):
         data = clean().copy()
@@ -212,6 +224,11 @@ class TestLabelAudit(CrackWidgetTest):
         self.press("cracked/copy.png", Qt.Key_U)
         assert len(self.labels()) == 25
 
+    def test_it_says_when_labels_and_embeddings_come_from_one_detector(self):
+        assert not messages(self.widget.Information)
+        self.give(data=labelling.with_truth(self.data, 1 - self.data.get_column("prediction")))
+        assert "what the detector predicts" in messages(self.widget.Information)
+
     def test_without_labels_embeddings_or_enough_rows(self):
         for data, cause in (
             (classless(self.data), "at least 3"),
@@ -250,6 +267,19 @@ class TestImageMap(CrackWidgetTest):
         assert "1 image with no value" in messages(self.widget.Warning)
         self.widget.use_column("frame", "side")
         assert "&lt;a&gt;" in self.report()
+
+    def test_it_says_whether_cracks_widen_along_an_axis(self):
+        assert self.widget.trend_box.isHidden()
+        width, across = ContinuousVariable("max_width_px"), ContinuousVariable("across")
+        width.attributes[WIDTH_UNIT] = "px"
+        widths = np.r_[np.nan, np.arange(23, 0, -1.0) ** 3]
+        data = tables.with_metas(self.data, {width: widths, across: np.abs(np.arange(24.0) - 12)})
+        self.give(data=data)
+        self.widget.use_column("y", "across")
+        assert "Along x: -1.00" in self.widget.trend.text()
+        assert "Along y: 0.00 (-0.41 to 0.41)" in self.report()
+        self.give(data=data[:9])
+        assert "takes 10 images" in self.widget.trend.text()
 
     def test_selection_by_click_and_area_is_saved(self):
         self.widget.show()

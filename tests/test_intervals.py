@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from orangecontrib.cracks.detection.intervals import area_under_roc, difference, rate
 from orangecontrib.cracks.detection.metrics import YOUDEN, Confusion, describe_shortage
 from orangecontrib.cracks.exploration.profiles import separation
+from orangecontrib.cracks.exploration.trends import rank_correlation
 
 DRAWS = 400
 
@@ -99,3 +100,12 @@ def test_a_shortage_says_what_to_add():
     assert said(29, 99).startswith("Add 1 cracked image or more")
     assert "rest on 29 cracked images," in said(29, 99)
     assert "Add 30 cracked images and 25 uncracked images" in said(0, 5)
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.9])
+def test_a_rank_correlations_interval_holds_the_truth(correlation):
+    truth, held = 6 / np.pi * np.arcsin(correlation / 2), []  # Spearman's, of a normal pair
+    for x, noise in np.random.default_rng(0).normal(size=(400, 2, 40)):
+        found = rank_correlation(x, correlation * x + np.sqrt(1 - correlation**2) * noise)
+        held.append(found.low <= truth <= found.high)
+    assert 0.92 <= np.mean(held) <= 0.98

@@ -33,6 +33,13 @@ def test_counts_and_balance():
     assert sizes(split(names, truth, plan=plan), truth) == [[340, 22], [50, 50], [80, 80]]
 
 
+def test_training_can_have_its_full_share_of_cracks():
+    names, truth = images(300, 200)
+    plan = SplitPlan((65, 0, 35), training_cracks=0, all_cracks=True)
+    assert sizes(split(names, truth, plan=plan), truth) == [[195, 130], [0, 0], [105, 70]]
+    assert UNUSED not in split(names, truth, [str(n % 23) for n in range(500)], plan)
+
+
 def test_few_cracks_reach_every_set():
     names, truth = images(100, 8)
     assert [cracks for _, cracks in sizes(split(names, truth), truth)] == [2, 4, 2]

@@ -1,5 +1,8 @@
 import re
 import shutil
+from ast import literal_eval
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 from sklearn.metrics import rand_score
@@ -7,14 +10,20 @@ from sklearn.metrics import rand_score
 from orangecontrib.cracks.adapters import labelling, locations
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import save_detector
+from orangecontrib.cracks.detection.recipes import PAPER
 from orangecontrib.cracks.exploration.clustering import Cut, ward
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.sample_site import PHOTOGRAPHS
-from orangecontrib.cracks.imaging.samples import sample_folder
+from orangecontrib.cracks.imaging.samples import WRONG_LABELS, sample_folder
 
 from .canvas import CrackWidgetTest, Workflow
 from .support import DATA, ROOT, detector, folder, needs_data, scratch
 
-TRAINING = ROOT / "tutorials" / "2-train-a-crack-detector.ows"
+WIDTH, HEIGHT = 605, 475  # the canvas, on a screen of 1366 by 768
+
+
+def tutorial(number):
+    return next((ROOT / "tutorials").glob(f"{number}-*.ows")).read_text("utf-8")
 
 
 class WorkflowTest(CrackWidgetTest):
@@ -36,10 +45,10 @@ class TestTrainingTutorial(WorkflowTest):
         return detection.evidence.figures(detection.detector.threshold)
 
     def test_as_shipped(self):
-        assert self.figures(self.load(TRAINING.read_text()))["AUC"] > 0.9
+        assert self.figures(self.load(tutorial(2)))["AUC"] > 0.9
 
     def test_no_widget_names_the_built_in_detector_while_it_waits_for_training(self):
-        workflow = self.load(TRAINING.read_text())
+        workflow = self.load(tutorial(2))
         for title, text in (
             ("Crack Detector", "model_text"),
             ("Youden Calibrator", "detector_text"),
@@ -49,7 +58,7 @@ class TestTrainingTutorial(WorkflowTest):
         assert not workflow["Crack Detector"].save_button.isEnabled()
 
     def test_fed_by_import_images(self):
-        text = TRAINING.read_text().replace(
+        text = tutorial(2).replace(
             "orangecontrib.cracks.widgets.owcrackimages.OWCrackImages",
             "orangecontrib.imageanalytics.widgets.owimageimport.OWImportImages",
         )
@@ -59,27 +68,30 @@ class TestTrainingTutorial(WorkflowTest):
         assert self.figures(workflow)["AUC"] > 0.9
 
     @needs_data
-    def test_on_real_pavements_with_no_real_cracks(self):
-        workflow = self.load(TRAINING.read_text())
-        workflow["Crack Images"].open_folder(str(DATA / "sdnet2018" / "pavement"))
-        splitter = workflow["Crack Splitter"]
-        splitter.by_counts, splitter.training_cracks = True, 0
-        assert self.figures(workflow)["AUC"] > 0.89
-        detection = workflow["Crack Detector"].detection
-        counted = {locations.photographs(detection.table)[row] for row in detection.evidence.rows}
-        assert counted and not counted & detection.detector.photographs
+    def test_on_360_tiles_of_sdnet(self):
+        images, root = find_images(DATA / "sdnet2018"), scratch()
+        for row in np.random.default_rng(0).permutation(len(images.names))[:360]:
+            (root / images.names[row]).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(images.paths[row], root / images.names[row])
+        workflow = self.load(tutorial(2))
+        workflow["Crack Images"].open_folder(str(root))
+        assert self.figures(workflow)["AUC"] > 0.82
+        calibrator, detection = workflow["Youden Calibrator"], workflow["Crack Detector"].detection
+        assert len(calibrator.evidence.rows) == len(calibrator.data)
+        assert len(detection.evidence.rows) == len(detection.paths)
+        assert detection.detector.backbone.pretraining.startswith("ImageNet-22k")
 
 
 class TestOtherTutorials(WorkflowTest):
     def test_the_first_minute(self):
-        workflow = self.load((ROOT / "tutorials" / "1-find-cracks-at-once.ows").read_text()).run()
+        workflow = self.load(tutorial(1)).run()
         assert workflow.errors() == {}
         detection = workflow["Heatmap Viewer"].detection
         assert (detection.detector, detection.evidence.seen) == (builtin_detector(), 0)
         assert detection.evidence.confusion(detection.detector.threshold).accuracy > 0.93
 
     def test_the_inspection(self):
-        workflow = self.load((ROOT / "tutorials" / "5-inspect-a-structure.ows").read_text()).run()
+        workflow = self.load(tutorial(5)).run()
         assert workflow.errors() == {}
         photos = workflow["Crack Measure"].inspection.assessed.values()
         for photo, (_, widths, fault) in zip(photos, PHOTOGRAPHS.values(), strict=True):
@@ -89,36 +101,55 @@ class TestOtherTutorials(WorkflowTest):
         assert len(workflow["Heatmap Viewer"].gallery.cards.rows) == 6
         assert {photo.scale.mm_per_pixel for photo in photos} == {0.08}
         workflow["Crack Images"].open_folder(str(folder("test").root))
-        assert workflow.run().errors() == {}
+        assert workflow.run().errors() == workflow.warnings() == {}
+        assert workflow["Crack Measure"].structure == ""
         assert not any(p.scale for p in workflow["Crack Measure"].inspection.assessed.values())
 
-    def test_the_second_papers_workflow(self):
-        workflow = self.load((ROOT / "tutorials" / "3-cluster-and-map.ows").read_text()).run()
-        assert workflow.errors() == {}
-        profiler, tsne = workflow["Cluster Profiler"], workflow["t-SNE"]
+    def test_clustering_and_mapping(self):
+        workflow = self.load(tutorial(3)).run()
+        assert workflow.errors() == workflow.warnings() == {}
+        profiler, tsne = workflow["Cluster Profiler"], workflow["t-SNE of All"]
         own = ward(workflow["Distances"].data.X).cut(Cut(20))
         by_id = dict(zip(profiler.data.ids, profiler.found.clusters, strict=True))
         assert rand_score([by_id[i] for i in workflow["Distances"].data.ids], own) == 1
         assert (tsne.data.X.shape[1], tsne.perplexity, tsne.exaggeration) == (2, 100, 1)
+        assert len(workflow["Map of All"].plot.paths) == len(profiler.data)
         image_map = workflow["Image Map"]
-        assert labelling.truth(image_map.data).mean() > 0.8
-        assert len(image_map.plot.paths) == len(profiler.gallery.cards.rows) > 10
+        assert labelling.truth(image_map.data).mean() > 0.7
+        assert len(image_map.plot.paths) > 3 * workflow["t-SNE"].perplexity
         assert image_map.combos["x"].currentText() == "t-SNE-x"
+        assert "Along y" in image_map.trend.text()
 
-    def test_both_parts_joined(self):
-        workflow = self.load(
-            (ROOT / "tutorials" / "4-clean-labels-and-retrain.ows").read_text()
-        ).run()
-        assert workflow.errors() == {}
-        pile, cleaned = workflow["Cluster Profiler"].data, workflow["Second Trainer"].data
-        dropped = set(locations.image_names(pile)) - set(locations.image_names(cleaned))
+    def test_cleaning(self):
+        workflow = self.load(tutorial(4)).run()
+        assert workflow.errors() == workflow.warnings() == {}
+        pile, cleaned = workflow["First Trainer"].data, workflow["Second Trainer"].data
+        names = set(locations.image_names(pile))
+        dropped = names - set(locations.image_names(cleaned))
         assert len(dropped) > 3
         assert all(name.endswith("-14.jpg") for name in dropped)  # the plants
-        assert np.array_equal(cleaned.Y, cleaned.get_column("prediction"))
-        assert workflow["Second Trainer"].model.detector.training["cracked_images"] > 30
-        evidence = workflow["Test"].detection.evidence
-        assert evidence.seen == 0
-        assert evidence.auc > 0.9
+        found = workflow["Label Audit"].found
+        wrong = {name for name in names if Path(name).stem in WRONG_LABELS}
+        suspects = {found.names[row] for row in found.suspects()}
+        assert len(wrong) > 2 and wrong <= suspects and len(suspects) <= 2 * len(wrong)
+        before, after = (workflow[title].detection for title in ("Test Before", "Test After"))
+        assert before.paths == after.paths and before.detector != after.detector
+        for evidence in (before.evidence, after.evidence):
+            assert evidence.seen == 0 and evidence.auc > 0.9
+
+    def test_fcdd_as_published(self):
+        workflow = self.load(tutorial(6))
+        trainer = workflow["Gao Trainer"]
+        assert (trainer.recipe, trainer.epochs) == (PAPER.name, PAPER.epochs)
+        trainer.epochs = 3
+        assert workflow.run().errors() == workflow.warnings() == {}
+        theirs, ours = (workflow[f"{whose} Heatmaps"].detection for whose in ("Gao", "Our"))
+        assert theirs.paths == ours.paths and len(ours.evidence.rows) == len(ours.paths)
+        assert (
+            theirs.detector.backbone.name == "vgg16" and "Youden" in theirs.detector.threshold_rule
+        )
+        assert theirs.detector.training["anomalies"] == "draw_confetti"
+        assert 0.6 < theirs.evidence.auc < ours.evidence.auc
 
 
 class TestSavedWorkflows(WorkflowTest):
@@ -126,11 +157,21 @@ class TestSavedWorkflows(WorkflowTest):
         for path in (ROOT / "tutorials").glob("*.ows"):
             assert set(re.findall(r'format="(\w+)"', path.read_text())) == {"literal"}
 
+    def test_tutorials_fit_the_canvas_that_orange_opens_on_a_laptop(self):
+        for path in (ROOT / "tutorials").glob("*.ows"):
+            scheme = ElementTree.parse(path)
+            for node in scheme.iter("node"):
+                x, y = literal_eval(node.get("position"))
+                assert 45 <= x <= WIDTH - 50 and 35 <= y <= HEIGHT - 70, path
+            for note in scheme.iter("text"):
+                x, y, width, height = literal_eval(note.get("rect"))
+                assert x + width <= WIDTH and y + height <= HEIGHT, path
+
     def detecting(self, home):
         """Images and a model file, wired to the detector; the trainer waits."""
         shutil.copytree(folder("test").root, home / "photos")
         save_detector(detector(), home / "a.fcdd")
-        workflow = self.load(TRAINING.read_text(), home)
+        workflow = self.load(tutorial(2), home)
         workflow["FCDD Trainer"].auto_commit = False
         workflow["Crack Images"].open_folder(str(home / "photos"))
         workflow["Crack Detector"].open_model(str(home / "a.fcdd"))

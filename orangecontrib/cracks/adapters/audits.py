@@ -12,7 +12,8 @@ from ..exploration.audit import SUSPECT, Audit, audit
 from ..imaging.labels import CRACKED, SOUND, TRUTH, Meanings
 from ..progress import Progress
 from . import labelling, locations, tables
-from .embeddings import vectors_of
+from .embeddings import focus_of, vectors_of
+from .scores import detector_of, prediction_variable
 
 DROP, KEEP = "drop", "keep"
 Decisions = Mapping[str, str]
@@ -26,6 +27,15 @@ class Audited:
     names: list[str]
     truth: np.ndarray
     audit: Audit
+
+    @property
+    def is_circular(self) -> bool:
+        """The labels are the predictions of the very network that embedded the images."""
+        focus, scorer = focus_of(self.data.domain), detector_of(self.data)
+        variable, known = prediction_variable(self.data.domain), ~np.isnan(self.truth)
+        if not (focus and scorer and variable and known.any()) or focus.backbone != scorer.backbone:
+            return False
+        return bool((1 - self.data.get_column(variable) == self.truth)[known].all())
 
     @cached_property
     def _copies(self) -> Counter[str]:

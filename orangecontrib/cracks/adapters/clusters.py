@@ -109,7 +109,7 @@ def profile_clusters(
     seen = np.zeros(len(data), bool)
     if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
         hashes[:] = hashes or list(map(str, hashes_of(paths, part(progress, 0.5, 1))))
-        seen = focus.has_seen(paths, hashes)
+        seen = focus.has_seen(paths, hashes) & ~np.isnan(truth)
     figures = separation(clusters, np.where(seen, np.nan, truth), locations.photographs(data))
     rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
     placer = None

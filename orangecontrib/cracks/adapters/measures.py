@@ -18,6 +18,7 @@ from .embeddings import is_embedded
 from .scores import scored_table
 
 MEASURED, WIDTH_UNIT = "measured", "width unit"  # in a column's attributes
+SCALE = "mm per pixel"  # the usual name of a column of scales
 
 
 @dataclass(frozen=True)

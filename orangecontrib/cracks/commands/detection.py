@@ -16,6 +16,7 @@ from ..detection.metrics import describe_seen, evidence_for_calibrating, evidenc
 from ..detection.model_file import save_detector
 from ..detection.recipes import RECIPES
 from ..detection.scoring import Scores, score, size_warning
+from ..detection.stand_in import REASON, stand_in_recipe
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images, source_photographs
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels, lasting
@@ -32,6 +33,10 @@ def train(options: Namespace) -> int:
     asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
     settings = {name: value for name, value in asked.items() if value is not None}
     recipe = replace(RECIPES[options.recipe], **settings, weights_file=file)
+    if options.backbone:
+        recipe = replace(recipe, stand_in=None)
+    elif other := stand_in_recipe(recipe, folder.paths):
+        print(f"{REASON} So the backbone is {other.backbone}; --backbone builtin overrules that.")
     from ..detection import training
 
     with console.progress_bar() as progress:
@@ -67,7 +72,7 @@ def calibrate(options: Namespace) -> int:
     status = outputs.finish(folder, scores.skipped, options.output)
     evidence = evidence_for_calibrating(detector, scores, truth)
     if evidence.seen:
-        print(describe_seen(evidence.seen, detector))
+        print(describe_seen(evidence.seen, len(evidence.rows), detector))
     detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
     save_detector(replace(detector, labels=lasting(meanings)), options.output)
     print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
@@ -89,7 +94,7 @@ def write_results(detector: Detector, folder: ImageFolder, scores: Scores, outpu
 def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
     evidence = evidence_for_testing(detector, scores, truth)
     if evidence.seen:
-        print(describe_seen(evidence.seen, detector))
+        print(describe_seen(evidence.seen, len(evidence.rows), detector))
     if len(evidence.rows):
         print(f"On {counted(len(evidence.rows), 'labelled image')}: ", end="")
         console.print_figures(evidence.estimates(detector.threshold))

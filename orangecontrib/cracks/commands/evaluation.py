@@ -92,7 +92,12 @@ def evaluate(options: Namespace) -> int:
         raise CrackError("Evaluating needs sub-folders of cracked and of uncracked images.")
     inputs.weights_file(options)
     recipes = [
-        replace(RECIPES[name], backbone=backbone, epochs=options.epochs or RECIPES[name].epochs)
+        replace(
+            RECIPES[name],
+            backbone=backbone,
+            stand_in=None,
+            epochs=options.epochs or RECIPES[name].epochs,
+        )
         for name in dict.fromkeys(options.recipe or ["default"])
         for backbone in dict.fromkeys(options.backbone or [USUAL_BACKBONES[name]])
     ]

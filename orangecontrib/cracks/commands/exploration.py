@@ -6,12 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from ..detection.builtin import builtin_detector
+from ..detection.detector import Detector
 from ..detection.metrics import describe_seen
+from ..detection.stand_in import REASON
 from ..errors import CrackError
 from ..exploration import embedding
 from ..exploration.audit import SUSPECT, audit
 from ..exploration.clustering import SAMPLE, Cut, ward
-from ..exploration.embedding import FOCUSED, Embedder, Embeddings, embedder_for
+from ..exploration.embedding import (
+    CRACK_FOCUSED,
+    FOCUSED,
+    Embedder,
+    Embeddings,
+    embedder_for,
+    stand_in_focus,
+)
 from ..exploration.neighbours import Distance
 from ..exploration.profiles import separation
 from ..files import replacing, write_csv
@@ -25,11 +35,11 @@ from . import console, inputs, outputs
 
 
 def _embedded(
-    options: Namespace, folder: ImageFolder, running: Running
+    options: Namespace, folder: ImageFolder, running: Running, focus: Detector | None = None
 ) -> tuple[Embedder, Embeddings]:
     if options.model and options.network not in FOCUSED:
         raise CrackError("Only the crack-focused network uses --model.")
-    focus = inputs.detector_named(options.model) if options.model else None
+    focus = inputs.detector_named(options.model) if options.model else focus
     embedder = embedder_for(options.network, focus, inputs.weights_file(options, allowed=True))
     with console.progress_bar() as progress:
         found = embedding.embed(embedder, folder.paths, progress, running)
@@ -78,8 +88,9 @@ def write_clusters(
     groups = source_photographs(folder.names)
     focus = embedder.focus
     seen = focus.has_seen(folder.paths, found.hashes) if focus else np.zeros(len(truth), bool)
-    if focus and seen.any():
-        print(describe_seen(int(seen.sum()), focus))
+    labelled = ~np.isnan(truth)
+    if focus and (count := int((seen & labelled).sum())):
+        print(describe_seen(count, int(labelled.sum()) - count, focus))
     if figures := separation(clusters, np.where(seen, np.nan, truth), groups):
         for way, values in figures.estimates().items():
             print(f"{way}: ", end="")
@@ -118,7 +129,10 @@ def cluster(options: Namespace) -> int:
         folder, truth = folder.subset(rows), truth[rows]
     outputs.check_output_folder(options.output)
     running = inputs.running_of(options)
-    embedder, found = _embedded(options, folder, running)
+    judged = options.network == CRACK_FOCUSED and not options.model and not np.isnan(truth).all()
+    if stand_in := stand_in_focus(builtin_detector(), folder.paths) if judged else None:
+        print(f"{REASON} So ConvNeXt-T embeds them; --model builtin overrules that.")
+    embedder, found = _embedded(options, folder, running, stand_in)
     cut = Cut(options.clusters, None if options.height is None else options.height * 100)
     write_clusters(folder, truth, embedder, found, options.output, cut, options.distance, running)
     return outputs.finish(folder, found.skipped, options.output)

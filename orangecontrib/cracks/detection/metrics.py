@@ -137,9 +137,15 @@ def describe_shortage(cracked: np.ndarray) -> str | None:
     )
 
 
-def describe_seen(count: int, detector: Detector) -> str:
-    why = " The built-in network was trained on much of SDNET2018." if detector.photographs else ""
-    return f"The figures leave out {counted(count, 'image')} that the detector has seen.{why}"
+def describe_seen(count: int, used: int, detector: Detector) -> str:
+    """Why `count` images are in no figure, beside the `used` ones that are."""
+    text = f"{count} of {counted(count + used, 'image')} left out. The detector has seen them."
+    if not detector.photographs:
+        return text
+    return (
+        f"{text} The built-in network was trained on much of SDNET2018. Training and clustering "
+        "with their default settings choose another network for it, and count every image."
+    )
 
 
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:

@@ -45,6 +45,7 @@ class Recipe:
     lowest_threshold: float = 0.0
     weights_file: str | None = None
     seed: int = 0
+    stand_in: str | None = None  # the backbone for images that a built-in one has met
 
 
 def cracks_among_lookalikes(tile: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -75,6 +76,7 @@ DEFAULT = Recipe(
     caution=3.5,
     boost=2.0,
     lowest_threshold=2.0,
+    stand_in="general",
 )
 
 PAPER = Recipe(

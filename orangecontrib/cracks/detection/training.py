@@ -25,9 +25,11 @@ from .fitting import Fitted, fit_head
 from .mapping import Mapper
 from .recipes import DEFAULT, Recipe
 from .scoring import score
+from .stand_in import stand_in_recipe
 from .thresholds import Rule, choose_threshold
 from .training_set import gather
 
+UNDESCRIBED = ("name", "weights_file", "stand_in")
 HELD_BACK_ALARMS = 0.1  # loose enough that a few unnoticed cracks do not set the threshold
 
 
@@ -67,7 +69,8 @@ def train(
 ) -> Trained:
     """Train on images that are sound, but for those marked in `cracked` (NaN leaves one out).
 
-    `groups` names each image's source photograph. `labels` is only recorded in the model.
+    `groups` names each image's source photograph. `labels` is only recorded in the model. If the
+    built-in backbone has met the images, the recipe's `stand_in` takes its place.
     """
     started = time.perf_counter()
     truth = np.zeros(len(paths)) if cracked is None else np.asarray(cracked, float)
@@ -75,6 +78,7 @@ def train(
         raise CrackError("There must be as many labels and groups as images.")
     if min(recipe.epochs, recipe.batch_size, recipe.learning_rate) <= 0 or recipe.seed < 0:
         raise CrackError("Epochs, batch size and rate must be above zero, and the seed not below.")
+    recipe = stand_in_recipe(recipe, paths, part(progress, 0, 0)) or recipe
     images = gather(paths, truth, groups, recipe, part(progress, 0, 0.03))
     backbone = backbone_of(recipe, part(progress, 0.03, 0.05))
     network = frozen_network(backbone, part(progress, 0.05, 0.08))
@@ -171,6 +175,6 @@ def described(recipe: Recipe) -> dict[str, Any]:
         value = getattr(recipe, setting.name)
         if callable(value) and not is_dataclass(value):
             settings[setting.name] = getattr(value, "__name__", type(value).__name__)
-        elif isinstance(value, str | int | float) and setting.name not in ("name", "weights_file"):
+        elif isinstance(value, str | int | float) and setting.name not in UNDESCRIBED:
             settings[setting.name] = value
     return settings

@@ -12,6 +12,7 @@ from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.model_file import from_bytes
 from ..detection.scoring import MapJob
+from ..detection.stand_in import NEGLIGIBLE, share_met
 from ..errors import CrackError
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
@@ -58,8 +59,18 @@ class Embeddings:
 
 
 @functools.cache
-def _general_focus() -> Detector:
-    return from_bytes(files(__package__).joinpath("focus.fcdd").read_bytes())
+def _shipped(name: str) -> Detector:
+    return from_bytes(files(__package__).joinpath(f"{name}.fcdd").read_bytes())
+
+
+def stand_in_focus(
+    builtin: Detector, paths: Sequence[PathLike], progress: Progress = silent
+) -> Detector | None:
+    """A detector that has not met SDNET2018, if these images are new to it and not to `builtin`."""
+    met = share_met(builtin, paths, progress)
+    if met > NEGLIGIBLE and met > share_met(_shipped("stand-in"), paths, progress) + NEGLIGIBLE:
+        return _shipped("stand-in")
+    return None
 
 
 def embedder_for(
@@ -72,7 +83,7 @@ def embedder_for(
     if network in FOCUSED:
         if weights_file:
             raise CrackError("Crack-focused uses its detector's weights, not a file of others.")
-        focus = focus or (builtin_detector() if network == CRACK_FOCUSED else _general_focus())
+        focus = focus or (builtin_detector() if network == CRACK_FOCUSED else _shipped("focus"))
         return Embedder(network, focus.backbone, focus=focus)
     backbone, side = WHOLE_IMAGE_NETWORKS[network]
     return Embedder(

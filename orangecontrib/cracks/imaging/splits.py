@@ -17,6 +17,7 @@ class SplitPlan:
     """`sound` holds the three sets' shares of the sound images, or with `counts` their numbers.
 
     Unless `training_cracks` is set, training gets a quarter of the cracks, up to Gao et al.'s 22.
+    With `all_cracks`, it gets them in the same proportion as the sound images instead.
     """
 
     sound: tuple[int, int, int] = (50, 20, 30)
@@ -24,6 +25,7 @@ class SplitPlan:
     training_cracks: int | None = None
     balanced: bool = False
     seed: int = 0
+    all_cracks: bool = False
 
 
 def group_numbers(groups: Sequence[str | None]) -> np.ndarray:
@@ -62,6 +64,8 @@ def _targets(plan: SplitPlan, sound: int, cracks: int) -> np.ndarray:
     ends = np.rint(np.cumsum(plan.sound) / sum(plan.sound) * sound)
     shares = np.diff(ends, prepend=0)
     asked = min(22, cracks // 4) if plan.training_cracks is None else plan.training_cracks
+    if plan.all_cracks:
+        asked = round(cracks * plan.sound[TRAINING] / sum(plan.sound))
     training = min(asked, cracks)
     left = cracks - training
     wanted = min(shares[CALIBRATION], plan.sound[CALIBRATION] if plan.counts else np.inf)
@@ -98,7 +102,7 @@ def _trim(parts: np.ndarray, cracked: np.ndarray, plan: SplitPlan, training_crac
         return len(rows[:most])
 
     sound = [keep(part, False, plan.sound[part] if plan.counts else None) for part in range(3)]
-    keep(TRAINING, True, training_cracks)
+    keep(TRAINING, True, None if plan.all_cracks else training_cracks)
     keep(CALIBRATION, True, sound[CALIBRATION])
     if not plan.sound[TEST]:
         keep(TEST, True, 0)

@@ -41,6 +41,7 @@ from .common.label_box import LabelBox
 from .common.texts import text_label
 
 AUTOMATIC, HERE = "(automatic)", "(cluster here)"
+HANDFUL = 10
 CUTS = {"top": "Top N:", "height": "Height, %:"}
 DISTANCES = {"cosine": "Cosine", "euclidean": "Euclidean"}
 SOURCES = {"target": "The data's target", "prediction": "The detector's predictions"}
@@ -77,6 +78,11 @@ class OWClusterProfiler(CrackWidget):
     class Information(CrackWidget.Information):
         sampled = Msg(
             f"A sample of {SAMPLE:,} was clustered; the other images joined their nearest."
+        )
+        small = Msg(
+            "Only {} selected: too few to map.\n"
+            "PCA and t-SNE fail on a handful, and need about a hundred to show a pattern. "
+            "Hold Ctrl or Shift to select more clusters."
         )
         unmatched = Msg(
             "{} that you named or marked earlier cannot be found now.\n"
@@ -241,15 +247,19 @@ class OWClusterProfiler(CrackWidget):
             self._send(None)
             return
         applied = {id(note) for note in self.notes.values()}
+        names = set(found.names)  # a note on other images altogether is no news
         unmatched = sum(
-            id(n) not in applied for n in self.saved_notes if n.get("name") or n.get("mark")
+            id(note) not in applied and not names.isdisjoint(note["members"])
+            for note in self.saved_notes
+            if note.get("name") or note.get("mark")
         )
         loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
         self.Warning.unclear(found.unclear, shown=bool(found.unclear))
         self.Warning.unclustered(counted(loose, "image is", "images are"), shown=loose > 0)
         if found.separation:
             self.show_shortage(found.separation.cracked)
-        self.show_seen(found.seen, focus_of(found.data.domain))
+        used = int((~np.isnan(found.truth)).sum()) - found.seen
+        self.show_seen(found.seen, used, focus_of(found.data.domain))
         self.Information.unmatched(counted(unmatched, "cluster"), shown=unmatched > 0)
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
         self.commit.now()
@@ -333,6 +343,8 @@ class OWClusterProfiler(CrackWidget):
             self.run(partial(cluster_outputs, self.found, *wishes), self._send)
 
     def _send(self, outputs: ClusterOutputs | None) -> None:
+        count = len(outputs.selected or ()) if outputs else 0
+        self.Information.small(counted(count, "image is", "images are"), shown=0 < count < HANDFUL)
         for name in ("selected", "data", "clusters", "results", "model"):
             getattr(self.Outputs, name).send(outputs and getattr(outputs, name))
 

@@ -149,9 +149,10 @@ class OWCrackDetector(BuiltinWidget):
         self.show_skipped(scores.skipped)
         self.Information.unclear(detection.unclear, shown=bool(detection.unclear))
         self.Warning.larger(larger, shown=bool(larger))
-        self.show_seen(detection.evidence.seen, detection.detector)
+        evidence = detection.evidence
+        self.show_seen(evidence.seen, len(evidence.rows), detection.detector)
         self.summary.setText(fact_lines(self._facts()))
-        if len((evidence := detection.evidence).rows):
+        if len(evidence.rows):
             self.show_shortage(evidence.cracked)
             self.figures.setText(estimates_html(evidence.estimates(detection.detector.threshold)))
             self.figures.show()
@@ -171,6 +172,8 @@ class OWCrackDetector(BuiltinWidget):
             facts["Unreadable"] = len(scores.skipped)
         if len(evidence.rows):
             facts["Tested on"] = of_each_class((~evidence.cracked).sum(), evidence.cracked.sum())
+        if evidence.seen:
+            facts["Left out of the test"] = f"{evidence.seen}, which the detector has seen"
         return facts
 
     def send_report(self) -> None:

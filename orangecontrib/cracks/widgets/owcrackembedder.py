@@ -7,17 +7,25 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters import tables
+from ..adapters import labelling, locations, tables
 from ..adapters.embeddings import embedded_table
 from ..adapters.models import CrackModel
 from ..detection.detector import Detector
-from ..exploration.embedding import CRACK_FOCUSED, FOCUSED, GENERAL_FOCUSED, NETWORKS, embedder_for
+from ..exploration.embedding import (
+    CRACK_FOCUSED,
+    FOCUSED,
+    GENERAL_FOCUSED,
+    NETWORKS,
+    embedder_for,
+    stand_in_focus,
+)
 from ..imaging.reading import Skipped
 from ..progress import Progress
 from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.model_facts import WAITING
+from .common.stand_in_box import StandInBox
 from .common.texts import fact_lines, text_label
 from .common.weights_box import WeightsBox
 
@@ -26,6 +34,13 @@ def _embed(
     data: Table, network: str, focus: Detector | None, file: str, progress: Progress
 ) -> tuple[Table | None, list[Skipped]]:
     return embedded_table(embedder_for(network, focus, file), data, progress)
+
+
+def _stand_in(builtin: Detector, data: Table, progress: Progress) -> Detector | None:
+    """Without labels there are no figures, and the built-in detector is the better one."""
+    if not (data.domain.class_vars or labelling.label_variable(data.domain)):
+        return None
+    return stand_in_focus(builtin, locations.image_paths(data), progress)
 
 
 class OWCrackEmbedder(BuiltinWidget):
@@ -50,18 +65,21 @@ class OWCrackEmbedder(BuiltinWidget):
 
     settings_version = 2
     network = Setting(CRACK_FOCUSED)
+    stand_in = Setting(True, schema_only=True)
     weights_file = Setting({}, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.model: CrackModel | None = None
+        self._stand_in: Detector | None = None
         self.facts: dict[str, object] = {}
         box = gui.vBox(self.controlArea, "Network")
         self.network_combo = choice_combo(self, "network", NETWORKS, lambda: self.weights.use(""))
         box.layout().addWidget(self.network_combo)
         self.about = text_label(box)
         self.about.setMinimumWidth(320)
+        self.stand_in_box = StandInBox(self, self.refresh)
         self.weights = WeightsBox(self, self.refresh)
         self.summary = text_label(gui.vBox(self.controlArea, "Results"))
         self.refresh()
@@ -82,11 +100,14 @@ class OWCrackEmbedder(BuiltinWidget):
         self.model = model
 
     def reset(self) -> None:
+        self.stand_in_box.offer(False)
         self._finished((None, []))
 
     def _focus(self) -> Detector | None:
         if self.model is not None:
             return self.model.detector
+        if self.stand_in_box.in_use:
+            return self._stand_in
         return self.builtin if self.network == CRACK_FOCUSED else None
 
     def refresh(self) -> None:
@@ -96,7 +117,17 @@ class OWCrackEmbedder(BuiltinWidget):
         if focused and focus is None and self.is_linked("Model"):
             self.about.setText(WAITING)
             return
-        on_builtin = focus is None and self.network == CRACK_FOCUSED
+        self._describe()
+        if self.data is None:
+            self.weights.ask_ahead()
+        elif focus is None and self.network == CRACK_FOCUSED:
+            self.run(partial(_stand_in, self.builtin, self.data), self._embed)
+        else:
+            self._embed(None)
+
+    def _describe(self) -> None:
+        focused, focus = self.network in FOCUSED, self.model and self.model.detector
+        on_builtin = not focus and self.network == CRACK_FOCUSED and not self.stand_in_box.in_use
         self.rest_on_builtin(on_builtin)
         shipped = f"the {self.builtin.name}" if on_builtin else "a shipped detector"
         finder = f"the connected detector ({focus.name})" if focus else shipped
@@ -104,16 +135,20 @@ class OWCrackEmbedder(BuiltinWidget):
             f"the place where {finder} finds a crack most likely" if focused else "the whole image"
         )
         self.about.setText(f"Describes {where}. No image leaves this computer.")
-        if self.data is None:
-            self.weights.ask_ahead()
-        else:
-            job = partial(_embed, self.data, self.network, self._focus(), self.weights.file.value)
-            self.run(job, self._finished)
+        backbone = embedder_for(self.network, self._focus()).backbone
+        self.weights.describe(backbone, takes_file=not focused)
+
+    def _embed(self, stand_in: Detector | None) -> None:
+        self._stand_in = stand_in
+        self.stand_in_box.offer(stand_in is not None)
+        self._describe()
+        job = partial(_embed, self.data, self.network, self._focus(), self.weights.file.value)
+        self.run(job, self._finished)
 
     def _finished(self, result: tuple[Table | None, list[Skipped]]) -> None:
         table, skipped = result
-        backbone = embedder_for(self.network, self._focus()).backbone
-        self.weights.describe(backbone, takes_file=self.network not in FOCUSED)
+        if table:
+            self._describe()  # the weights may have arrived meanwhile
         self.facts = (
             {"Embedded": counted(len(table), "image"), "Values": table.X.shape[1]} if table else {}
         )

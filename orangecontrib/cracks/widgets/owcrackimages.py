@@ -10,6 +10,7 @@ from Orange.widgets.widget import Msg, Output
 
 from ..adapters import labelling, locations, tables
 from ..adapters.folders import folder_table
+from ..adapters.measures import SCALE
 from ..imaging.folders import find_images
 from ..imaging.reading import Skipped
 from ..progress import Progress, part
@@ -30,7 +31,7 @@ def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, l
         generate = sample_folder if sample == "tiles" else site_folder
         found = find_images(generate(part(progress, 0, 0.95)))
         table = folder_table(found, "generated concrete")
-        scales = {ContinuousVariable("mm per pixel"): [MM_PER_PIXEL] * len(table)}
+        scales = {ContinuousVariable(SCALE): [MM_PER_PIXEL] * len(table)}
         return table if sample == "tiles" else tables.with_metas(table, scales), []
     found = find_images(folder, progress)
     return folder_table(found), found.broken_links()

@@ -12,7 +12,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters import tables
-from ..adapters.measures import ScaleRule, crack_table, image_table, photographs_of
+from ..adapters.measures import SCALE, ScaleRule, crack_table, image_table, photographs_of
 from ..adapters.models import CrackModel
 from ..files import unused_name
 from ..imaging.folders import shared_folder
@@ -164,6 +164,11 @@ class OWCrackMeasure(BuiltinWidget):
         setattr(self, setting, name)
         self.reassess()
 
+    def _scale_column(self) -> str:
+        """Until the user picks one, the column with the usual name, if the data has it."""
+        usual = self.scale_rule == "scale-column" and self.data and SCALE in self.data.domain
+        return self.scale_column or (SCALE if usual else "")
+
     def _show_controls(self) -> None:
         _, kind, from_column = SCALE_RULES[self.scale_rule]
         self.controls.scale_value.setVisible(kind is not None and not from_column)
@@ -172,14 +177,14 @@ class OWCrackMeasure(BuiltinWidget):
         domain = self.data.domain if self.data else None
         columns = (*domain.variables, *domain.metas) if domain is not None else ()
         numeric = [v.name for v in columns if v.is_continuous and not v.attributes.get("hidden")]
-        offer(self.scale_combo, numeric, self.scale_column)
+        offer(self.scale_combo, numeric, self._scale_column())
         named = [v.name for v in columns if not v.is_continuous]
         offer(self.element_combo, [SUBFOLDER, *named], self.element_column)
 
     def _asked(self, data: Table) -> Callable[[], tuple[list[Photograph], Criteria, dict]]:
         """The settings as they are now, to be worked out in the background."""
         _, kind, from_column = SCALE_RULES[self.scale_rule]
-        column = self.scale_column if from_column else None
+        column = self._scale_column() if from_column else None
         missing = column is not None and column not in data.domain
         self.Warning.no_column(column, shown=missing and bool(column))
         rule = ScaleRule(kind, self.scale_value, column) if kind and not missing else None

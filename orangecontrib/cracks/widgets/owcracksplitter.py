@@ -79,6 +79,7 @@ class OWCrackSplitter(CrackWidget):
     calibration_count = Setting(134, schema_only=True)
     test_count = Setting(205, schema_only=True)
     training_cracks = Setting(-1, schema_only=True)  # automatic
+    all_cracks = Setting(False, schema_only=True)
     balanced = Setting(False, schema_only=True)
     seed = Setting(0, schema_only=True)
     apart_by = Setting(BY_PHOTOGRAPH, schema_only=True)
@@ -130,6 +131,9 @@ class OWCrackSplitter(CrackWidget):
         )
         spin.setSpecialValueText("Automatic")
         spin.setToolTip("Automatic is a quarter of the cracks, and at most 22.")
+        gui.checkBox(
+            box, self, "all_cracks", "Give training its full share of cracks", callback=self.refresh
+        )
         row_box = gui.hBox(box)
         gui.widgetLabel(row_box, "Keep apart by:")
         self.apart_combo = column_combo(self._keep_apart_by)
@@ -162,8 +166,9 @@ class OWCrackSplitter(CrackWidget):
         kind = "count" if self.by_counts else "share"
         training, calibration, test = (getattr(self, f"{part}_{kind}") for part in PARTS)
         cracks = None if self.training_cracks < 0 else self.training_cracks
+        sound = training, calibration, test
         return SplitPlan(
-            (training, calibration, test), bool(self.by_counts), cracks, self.balanced, self.seed
+            sound, bool(self.by_counts), cracks, self.balanced, self.seed, self.all_cracks
         )
 
     def reset(self) -> None:
@@ -174,6 +179,7 @@ class OWCrackSplitter(CrackWidget):
         for part in PARTS:
             getattr(self.controls, f"{part}_share").setEnabled(not self.by_counts)
             getattr(self.controls, f"{part}_count").setEnabled(bool(self.by_counts))
+        self.controls.training_cracks.setEnabled(not self.all_cracks)
         if self.data is None:
             return
         if (
@@ -194,7 +200,7 @@ class OWCrackSplitter(CrackWidget):
             for part, have, asked in zip(PARTS, result.sizes[:, 0], plan.sound, strict=True)
             if have < (asked if plan.counts and not plan.balanced else min(asked, 1))
         ]
-        if result.sizes[TRAINING, 1] < self.training_cracks:
+        if result.sizes[TRAINING, 1] < self.training_cracks and not self.all_cracks:
             short.append(f"training has {counted(result.sizes[TRAINING, 1], 'crack')}")
         self.Warning.short(", ".join(short), shown=bool(short))
         self._show(result)

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from AnyQt.QtWidgets import QComboBox, QFormLayout
@@ -10,20 +11,27 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
+from ..adapters import locations
 from ..adapters.models import CrackModel, FCDDLearner
 from ..detection.builtin import BACKBONE_TITLES, BUILTIN, backbone_named, builtin_name
-from ..detection.recipes import DEFAULT, RECIPES
+from ..detection.recipes import DEFAULT, RECIPES, Recipe
+from ..detection.stand_in import stand_in_recipe
 from ..imaging.reading import Skipped
 from ..progress import Progress, Step, StopAndKeep
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.label_box import LabelBox
 from .common.model_facts import model_facts
+from .common.stand_in_box import StandInBox
 from .common.training_view import TrainingView
 from .common.weights_box import WeightsBox
 
 RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Gao et al. (confetti; slow)"}
 TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")
+
+
+def _needs_stand_in(recipe: Recipe, data: Table, progress: Progress) -> bool:
+    return stand_in_recipe(recipe, locations.image_paths(data), progress) is not None
 
 
 class OWFCDDTrainer(BuiltinWidget):
@@ -48,6 +56,7 @@ class OWFCDDTrainer(BuiltinWidget):
     learning_rate = Setting(DEFAULT.learning_rate)
     seed = Setting(0)
     auto_commit = Setting(True)
+    stand_in = Setting(True, schema_only=True)
     weights_file = Setting({}, schema_only=True)
     meanings = Setting({}, schema_only=True)
 
@@ -75,6 +84,7 @@ class OWFCDDTrainer(BuiltinWidget):
             None, self, "learning_rate", 1e-5, 0.1, 1e-4, decimals=5, callback=self._changed
         )
         form.insertRow(4, "Learning rate:", rate)
+        self.stand_in_box = StandInBox(self, self._changed)
         self.weights = WeightsBox(self, self._changed)
         self.labels = LabelBox(
             self.controlArea, self.meanings, self._changed, "None: all are taken as uncracked."
@@ -95,6 +105,7 @@ class OWFCDDTrainer(BuiltinWidget):
 
     def handleNewSignals(self) -> None:
         self.begin()
+        self.stand_in_box.offer(False)
         self._changed()
 
     def _recipe_changed(self) -> None:
@@ -105,6 +116,7 @@ class OWFCDDTrainer(BuiltinWidget):
 
     def _backbone_changed(self) -> None:
         self.weights.file.value = ""  # that file was for the other network
+        self.stand_in_box.offer(False)
         self._changed()
 
     def _changed(self) -> None:
@@ -113,8 +125,10 @@ class OWFCDDTrainer(BuiltinWidget):
 
     def _describe_weights(self) -> None:
         on_builtin = self.backbone == BUILTIN
-        self.rest_on_builtin(on_builtin)
-        self.weights.describe(backbone_named(self._tuned()["backbone"]), takes_file=not on_builtin)
+        stand_in = RECIPES[self.recipe].stand_in if self.stand_in_box.in_use else None
+        self.rest_on_builtin(on_builtin and not stand_in)
+        backbone = backbone_named(stand_in or self._tuned()["backbone"])
+        self.weights.describe(backbone, takes_file=not on_builtin)
 
     def _tuned(self) -> dict[str, Any]:
         settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
@@ -141,11 +155,18 @@ class OWFCDDTrainer(BuiltinWidget):
         recipe = replace(
             RECIPES[self.recipe], **self._tuned(), weights_file=self.weights.file.value or None
         )
-        learner = FCDDLearner(recipe, self.meanings)
+        learner = FCDDLearner(
+            recipe if self.stand_in else replace(recipe, stand_in=None), self.meanings
+        )
         self.Outputs.learner.send(learner)
         if (data := self.data) is None:
             self.weights.ask_ahead()
-            return
+        else:  # ahead of training, so that a question about a download comes with its reason
+            self.run(partial(_needs_stand_in, recipe, data), partial(self._train, learner, data))
+
+    def _train(self, learner: FCDDLearner, data: Table, needs_stand_in: bool) -> None:
+        self.stand_in_box.offer(needs_stand_in)
+        self._describe_weights()
         stop = self._stop = threading.Event()
 
         def job(progress: Progress) -> tuple[CrackModel, list[Skipped]]:

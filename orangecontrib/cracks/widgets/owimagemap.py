@@ -13,6 +13,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters import locations
+from ..adapters.measures import width_variable
+from ..exploration.trends import FEWEST, rank_correlation
 from ..imaging.labels import CRACKED, SOUND, recognise
 from ..progress import Progress
 from ..wording import counted
@@ -20,15 +22,34 @@ from .common.base import CrackWidget
 from .common.choices import column_combo, offer
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR
 from .common.selection import send_selection
+from .common.texts import text_label
 from .common.thumbnail_plot import LARGEST_SIDE, ThumbnailPlot
 
 USUAL_AXES = (("t-SNE-x", "t-SNE-y"), ("MDS-x", "MDS-y"), ("PC1", "PC2"))
 NO_FRAME = "(none)"
 LEGEND_ROWS = 10
+ABOUT_TREND = (
+    "Spearman's rank correlation of each image's widest crack with its place, and the 95 % "
+    "interval.\n0 is no trend; 1 or −1 is a perfect one."
+)
 
 
 def _images(data: Table, _progress: Progress) -> tuple[list[str], list[str]]:
     return locations.image_paths(data), locations.image_names(data)
+
+
+def _trend_text(points: np.ndarray, widths: np.ndarray) -> str:
+    found = {
+        name: rank_correlation(axis, widths) for name, axis in zip("xy", points.T, strict=True)
+    }
+    lines = [
+        f"Along {name}: {rho.value:.2f} ({rho.low:.2f} to {rho.high:.2f})"
+        for name, rho in found.items()
+        if rho
+    ]
+    if not lines:
+        return f"That takes {FEWEST} images with a measured crack."
+    return "\n".join([f"Rank correlation, in {np.isfinite(widths).sum()} images:", *lines])
 
 
 class OWImageMap(CrackWidget):
@@ -69,6 +90,10 @@ class OWImageMap(CrackWidget):
             form.addRow(title, self.combos[role])
         self.legend = QLabel(textFormat=Qt.RichText)
         form.addRow(self.legend)
+        self.trend_box = gui.vBox(self.controlArea, "Do cracks widen along an axis?")
+        self.trend_box.setToolTip(ABOUT_TREND)
+        self.trend = text_label(self.trend_box)
+        self.trend_box.hide()
         gui.hSlider(
             self.controlArea,
             self,
@@ -103,6 +128,8 @@ class OWImageMap(CrackWidget):
         self.names = []
         self.plot.set_images([])
         self.legend.clear()
+        self.trend.clear()
+        self.trend_box.hide()
         for combo in self.combos.values():
             combo.clear()
         self.commit.now()
@@ -147,6 +174,9 @@ class OWImageMap(CrackWidget):
         self.plot.plotItem.setLabels(bottom=html.escape(x), left=html.escape(y))
         missing = int((~np.isfinite(self.plot.points)).any(1).sum())
         self.Warning.missing(counted(missing, "image"), shown=missing > 0)
+        if width := width_variable(data.domain):
+            self.trend.setText(_trend_text(self.plot.points, data.get_column(width)))
+            self.trend_box.show()
         self.plot.fit()
 
     def _frame(self, data: Table) -> None:
@@ -186,3 +216,5 @@ class OWImageMap(CrackWidget):
         if self.names:
             self.report_plot()
             self.report_caption(self.legend.text().replace("<br/>", " "))
+            if self.trend.text():
+                self.report_facts("", {"Crack width": self.trend.text().replace("\n", " ")})

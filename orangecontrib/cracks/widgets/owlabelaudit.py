@@ -63,6 +63,13 @@ class OWLabelAudit(CrackWidget):
     class Warning(CrackWidget.Warning):
         unjudged = Msg("Only duplicates were looked for, not wrong labels. {}")
 
+    class Information(CrackWidget.Information):
+        circular = Msg(
+            "Every label is what the detector predicts.\n"
+            "Its own embeddings cannot show where it is wrong. If the labels came from it, "
+            "choose another network in Crack Embedder, or check the images nearest the threshold."
+        )
+
     shown = Setting("suspects", schema_only=True)
     auto_commit = Setting(True)
     meanings = Setting({}, schema_only=True)
@@ -132,6 +139,7 @@ class OWLabelAudit(CrackWidget):
         self.found = found
         self.show_skipped(found.audit.duplicates.skipped)
         self.Warning.unjudged(found.audit.unjudged, shown=bool(found.audit.unjudged))
+        self.Information.circular(shown=found.is_circular)
         self.gallery.use_plain_thumbnails()
         self.neighbours.use_plain_thumbnails()
         self.picture.loader.use(plain_thumbnail(LARGE))

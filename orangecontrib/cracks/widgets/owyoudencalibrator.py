@@ -162,7 +162,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.detection = detection
         self._follow_edition(edition_of(detection.detector.backbone))
         self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
-        self.show_seen(self.evidence.seen, detection.detector)
+        self.show_seen(self.evidence.seen, len(self.evidence.rows), detection.detector)
         self.show_shortage(self.evidence.cracked)
         self.plots.set_evidence(self.evidence)
         self.apply()

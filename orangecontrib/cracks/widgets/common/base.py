@@ -31,6 +31,7 @@ from .upstream import links_into, located
 
 log = logging.getLogger(__name__)
 SKIPPED_LISTED = 20
+MOST_LEFT_OUT = 0.1  # of the images, without a warning
 TITLE_BAR = 32  # pixels
 
 
@@ -68,10 +69,12 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     class Warning(OWWidget.Warning):
         skipped = Msg("{}")
         few = Msg("{}")
+        seen = Msg("{}")
         download = Msg("Needs a download of {} MB.")
 
     class Information(OWWidget.Information):
         seen = Msg("{}")
+        stand_in = Msg("{}")
         cancelled = Msg("Cancelled.")
 
     settingsHandler = CopyingHandler()
@@ -196,9 +199,10 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             count = counted(len(skipped), "image")
             self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
 
-    def show_seen(self, count: int, detector: Detector | None) -> None:
+    def show_seen(self, count: int, used: int, detector: Detector | None) -> None:
         if count and detector:
-            self.Information.seen(_headlined(describe_seen(count, detector)))
+            group = self.Warning if count > MOST_LEFT_OUT * (count + used) else self.Information
+            group.seen(_headlined(describe_seen(count, used, detector)))
 
     def show_shortage(self, cracked: np.ndarray) -> None:
         """`cracked` holds the labels of the images that the figures rest on."""

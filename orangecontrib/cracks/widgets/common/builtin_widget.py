@@ -55,6 +55,8 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
         if version:  # all that Orange saves has one; a workflow written by hand follows the newest
             settings.setdefault("edition", FIRST_EDITION)
+            if hasattr(cls, "stand_in"):  # thresholds and marks downstream rest on the built-in
+                settings.setdefault("stand_in", False)
 
     @property
     def shipped_edition(self) -> int:

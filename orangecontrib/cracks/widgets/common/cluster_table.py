@@ -34,6 +34,7 @@ COLUMNS = ("Name", "Mark", "Size", "Cracks", "Score", "Width", "Typical", "Odd")
 NAME, MARK, SIZE, SHARE, SCORE, WIDTH, TYPICAL, ODD = range(8)
 SHOWN = {TYPICAL: 4, ODD: 2}
 SIDE = 56
+ENOUGH_TO_MAP = 100  # images: t-SNE needs three times its usual perplexity of 30
 MARKS = {
     CRACKED: ("cracked", CRACKED_COLOUR),
     SOUND: ("uncracked", SOUND_COLOUR),
@@ -148,7 +149,7 @@ class ClusterTable(QTableView):
         )
 
     def show_clusters(self, found: Clustered | None, notes: dict[int, Note]) -> None:
-        """The most cracked first. Selects the noted clusters, or else the first of some size."""
+        """The most cracked first. Selects the noted clusters, or else enough to map."""
         self.clusters.found, self.clusters.notes = found, notes
         self.loader.use(plain_thumbnail(round(SIDE * self.devicePixelRatioF())))
         self.setColumnHidden(WIDTH, not (found and found.width_unit))
@@ -160,8 +161,9 @@ class ClusterTable(QTableView):
         header.blockSignals(False)
         self._arrange([cluster for cluster, note in notes.items() if note.get("selected")])
         if found and not self.selected_clusters():
-            sizes = np.array([len(found.profiles[cluster].rows) for cluster in self.clusters.order])
-            self._arrange([self.clusters.order[int(np.argmax(sizes >= np.median(sizes)))]])
+            sizes = np.cumsum([len(found.profiles[c].rows) for c in self.clusters.order])
+            last = np.searchsorted(sizes, min(ENOUGH_TO_MAP, sizes[-1] / 3))
+            self._arrange(self.clusters.order[: last + 1])
 
     def _arrange(self, selected: list[int]) -> None:
         model, header = self.clusters, self.horizontalHeader()
