@@ -272,7 +272,7 @@ class TestImageMap(CrackWidgetTest):
         assert self.widget.trend_box.isHidden()
         width, across = ContinuousVariable("max_width_px"), ContinuousVariable("across")
         width.attributes[WIDTH_UNIT] = "px"
-        widths = np.r_[np.nan, np.arange(23, 0, -1.0) ** 3]
+        widths = np.r_[0, np.arange(23, 0, -1.0) ** 3]
         data = tables.with_metas(self.data, {width: widths, across: np.abs(np.arange(24.0) - 12)})
         self.give(data=data)
         self.widget.use_column("y", "across")

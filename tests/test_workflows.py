@@ -141,7 +141,9 @@ class TestOtherTutorials(WorkflowTest):
         workflow = self.load(tutorial(6))
         trainer = workflow["Gao Trainer"]
         assert (trainer.recipe, trainer.epochs) == (PAPER.name, PAPER.epochs)
+        assert workflow.run()["Gao Test"].detection is None  # it would hold up a change of folder
         trainer.epochs = 3
+        trainer.commit.now()
         assert workflow.run().errors() == workflow.warnings() == {}
         theirs, ours = (workflow[f"{whose} Heatmaps"].detection for whose in ("Gao", "Our"))
         assert theirs.paths == ours.paths and len(ours.evidence.rows) == len(ours.paths)

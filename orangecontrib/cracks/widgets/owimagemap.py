@@ -39,6 +39,7 @@ def _images(data: Table, _progress: Progress) -> tuple[list[str], list[str]]:
 
 
 def _trend_text(points: np.ndarray, widths: np.ndarray) -> str:
+    widths = np.where(widths > 0, widths, np.nan)  # else merely having a crack would make a trend
     found = {
         name: rank_correlation(axis, widths) for name, axis in zip("xy", points.T, strict=True)
     }
