@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from benchmarks.datasets import UNCRACKED, Images
 from orangecontrib.cracks.detection import builtin
-from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.detection.builtin import EDITION, builtin_detector
 from orangecontrib.cracks.detection.detector import Pooling
 from orangecontrib.cracks.detection.metrics import evidence_for_testing
 from orangecontrib.cracks.detection.model_file import load_detector
@@ -51,7 +51,7 @@ def test_it_works_with_empty_caches_and_opens_no_connection(tmp_path):
 
 def test_it_is_small():
     sizes = [path.stat().st_size for path in (ROOT / "orangecontrib").rglob("*.fcdd")]
-    assert len(sizes) == 3 and sum(sizes) < 25e6
+    assert len(sizes) == EDITION + 2 and sum(sizes) < 25e6
 
 
 def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch):

@@ -19,13 +19,14 @@ from orangecontrib.cracks.detection.scoring import map_of
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
 from orangecontrib.cracks.networks.jobs import UNCACHED
-from orangecontrib.cracks.survey.cracks import STATION, Crack
+from orangecontrib.cracks.survey.continuing import continuations
+from orangecontrib.cracks.survey.cracks import STATION, Crack, in_box
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
 from orangecontrib.cracks.survey.jobs import FindingsJob
 from orangecontrib.cracks.survey.linking import in_line
 from training.builtin import site_marks
 
-from .support import DATA, cracked, needs_data, planted, save, sound, two_cracks
+from .support import DATA, cracked, needs_data, planted, save, scratch, sound, two_cracks
 from .test_measuring import found_in
 
 
@@ -117,6 +118,48 @@ def test_a_faint_piece_does_not_hide_the_width_of_the_rest():
     crack = Crack.of_pieces([Crack(faint, 1), Crack(plain, 3)])
     assert (crack.length, crack.max_width, crack.width_range) == (160, 5, (4, 6))
     assert Crack.of_pieces([Crack(faint, 1), Crack(plain[:5], 3)]).width_range[1] == np.inf
+
+
+def test_a_crack_goes_on_where_the_far_view_shows_it_and_nowhere_else():
+    x = np.arange(100.0, 1900)
+    wavy = np.column_stack([x, 300 + 25 * np.sin(x / 60), np.full(len(x), 3)])
+    seam = np.column_stack([np.full(1100, wavy[200, 0]), wavy[200, 1] + np.arange(1100.0)])
+    far = np.zeros((400, 500))
+    for line in (wavy[:, :2], wavy[:, :2] + (0, 1200), seam):  # the second is apart
+        far += stroke(far.shape, line / 4, np.full(len(line), 3.0))
+    far = (np.minimum(far, 1) * 250).astype(np.uint8)
+    found = [[[wavy[:500]]], [[wavy[1300:]]]]
+    ((_, (added,)),) = continuations(found, far)
+    assert np.allclose(sorted(added[[0, -1], 0]), (600, 1400), atol=15)
+    assert np.abs(added[:, 1] - np.interp(added[:, 0], x, wavy[:, 1])).max() < 6
+    assert not list(continuations(found, (far * 0.6).astype(np.uint8)))
+
+
+@needs_data
+def test_the_smooth_stretch_of_a_wide_crack_is_measured():
+    path = DATA / "checking" / "bridges" / "images" / "image_0000390.jpg"
+    findings, mask = found_in(path.read_bytes())
+    stretch = np.s_[600:720, 3500:4000]
+    assert line_f1([line_counts(mask[stretch], outline_of(path)[stretch])])[2] > 0.7
+    box = (3550, 600, 3780, 680)  # the dark band is 6 to 7 pixels wide there
+    there = np.hstack([crack.stations[in_box(crack.points, box)] for crack in findings.cracks])
+    assert there["step"].sum() > 200 and 5.5 < np.median(there["width"]) < 7.5
+
+
+def test_in_a_tile_the_clearest_line_may_fall_short_of_the_threshold():
+    image = cracked(1)
+    detector = builtin_detector()
+    score = detector.pooling(Mapper(detector)(image))
+
+    def verdict(threshold, picture):
+        path = save(scratch() / "a.png", picture)
+        raised = replace(detector, threshold=threshold)
+        return inspect(raised, [Photograph("a", str(path))]).assessed[0].verdict
+
+    large = wall(3000, 3000)
+    large[:256, :256] = image
+    assert verdict(2 * score, image) == "cracked"
+    assert "cracked" not in (verdict(5 * score, image), verdict(2 * score, large))
 
 
 def test_a_seam_that_meets_a_crack_is_no_part_of_it():

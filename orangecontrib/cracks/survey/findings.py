@@ -11,11 +11,11 @@ from scipy.spatial import KDTree
 
 from ..imaging.exif import Capture
 from .cracks import STATION, Crack
-from .masks import LIKE
 from .quality import Quality
 
 SHORTEST = 16  # pixels
 RIM = 3  # pixels
+LIKE = 0.6  # of the chance on the centre line
 LATTICE = 100  # points a side
 
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..progress import Progress, Step, part
+from .continuing import continuations, far_mask
 from .cracks import Crack
 from .findings import SHORTEST, keep_nearest
 from .judging import Candidate, Judge
-from .masks import crack_masks, fill_from_far_view
+from .masks import FAR, chance_at, crack_masks, fill_from_far_view
 from .measuring import is_pale, measure
 from .pairs import separate_pairs
-from .skeleton import centres_of, centres_to_the_frame
+from .skeleton import Tree, centres_of, centres_to_the_frame
+from .straightness import RULER
 from .warmth import Warmth
 
 
@@ -22,6 +24,22 @@ def _measured(grey: np.ndarray, mask: np.ndarray, candidate: Candidate) -> Crack
             for piece in candidate.pieces
         ]
     )
+
+
+def _continue(
+    cracks: list[list[Tree]], possible: list[Candidate], far: np.ndarray, mask: np.ndarray
+) -> list[Candidate]:
+    """Adds to `cracks` and `mask` what the far view shows; gives the possible cracks still left."""
+    added = list(continuations(cracks, far))
+    if not added:
+        return possible
+    for number, piece in added:
+        cracks[number].append(piece)
+    covered = far_mask([piece for _, piece in added], far)
+    fill_from_far_view(covered, mask, True)
+    return [
+        each for each in possible if chance_at(covered * 255, each.points[:, :2] / FAR).mean() < 0.5
+    ]
 
 
 def _candidates(
@@ -35,7 +53,10 @@ def _candidates(
     if gaping.any():
         pieces += judge.gaping_pieces(centres_to_the_frame(gaping, part(progress, 1, 1)))
         fill_from_far_view(gaping, mask, True)
-    found = [each for each in judge.candidates(pieces) if len(each.points) >= SHORTEST]
+    cracks, possible = judge.decide(pieces)
+    if cracks and 1 in chances and grey.size > RULER**2:  # in less, a seam cannot be told
+        possible = _continue(cracks, possible, chances[1], mask)
+    found = [each for each in judge.joined(cracks) + possible if len(each.points) >= SHORTEST]
     return sorted(found, key=lambda each: -len(each.points)), mask
 
 
@@ -44,7 +65,7 @@ def cracks_in(
 ) -> tuple[list[Crack], list[Crack], np.ndarray]:
     """The cracks, the possible cracks, and the mask of the former."""
     candidates, mask = _candidates(grey, chances, warmth, part(progress, 0, 0.5))
-    cracks, possible, kept, negative = [], [], [np.empty((0, 5))], None
+    cracks, possible, kept, negative = [], [], [np.empty((0, 3))], None
     for number, found in enumerate(candidates):
         progress(Step(0.5 + 0.5 * number / len(candidates), "Measuring cracks"))
         if all(is_pale(grey, piece[0]) for piece in found.pieces):  # lime, or a scratch

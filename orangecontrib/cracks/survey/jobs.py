@@ -20,7 +20,7 @@ from .warmth import WARM, Warmth
 if TYPE_CHECKING:
     from ..detection.outlining import Chances, Outliner
 
-VERSION = 6  # raise it when outlining or measuring changes
+VERSION = 7  # raise it when outlining or measuring changes
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:

@@ -13,17 +13,17 @@ import numpy as np
 from scipy import ndimage
 
 from .linking import in_line, meeting
-from .masks import FAR
+from .masks import FAR, at_full_size, chance_at
 from .measuring import evenly
 from .profiles import brightness, normals_of, smooth
 from .skeleton import Tree, trees_of
+from .straightness import RULER, waver
 from .warmth import Warmth
 
 HALF, STRENGTH, UNRULED = 2, 3, 4  # columns after x and y; the last ignores straightness
 
 # A pair is the range over which its effect grows from none to all.
 STRONGEST, CHANCES = 2.5, (0.05, 0.5)
-RULER, SHORTEST_RULER = 700, 150  # pixels
 WAVERS, RULED = (2, 5), 0.05  # a line's spread about a ruler, in pixels; the least strength kept
 SEEN_FROM_AFAR, UNSEEN = (2.5, 5), 0.25  # half-widths that the far view should confirm; likewise
 BROAD, ALIKE = (5, 10), (0.4, 0.7)  # half-widths; the darker side's light against the other's
@@ -34,6 +34,10 @@ SIDES = (256, 4000)
 FLOORS, RULED_FLOOR = (0.1, 0.35), 0.9
 FIRST_EVIDENCE, CRACK_EVIDENCE, POSSIBLE_EVIDENCE = (15, 500), (15, 180), (2, 80)
 POSSIBLE_SCORES, SHORT_SCORE = (0.15, 6), 1.5  # in thresholds; the most asked of a short line
+
+# A tile shows the network little, so there the clearest lines may fall short of the threshold.
+TILE_SIDES, TILE_SCORES = (256, 512), (0.25, 1)  # pixels; thresholds
+NEARLY = 0.5  # of the clearest line's score
 
 
 @dataclass(frozen=True)
@@ -46,30 +50,8 @@ class Candidate:
 
     @property
     def points(self) -> np.ndarray:
-        return np.vstack([*chain(*self.pieces)])
-
-
-def _waver(points: np.ndarray, ruler: int) -> np.ndarray:
-    """For each point, how far the straightest stretch through it strays from a ruler."""
-    size = min(len(points), ruler)
-    if size < SHORTEST_RULER:
-        return np.full(len(points), np.inf)
-    x, y = (points - points.mean(0)).T
-    sums = np.pad(np.cumsum([x, y, x * x, y * y, x * y], 1), ((0, 0), (1, 0)))
-    x, y, xx, yy, xy = (sums[:, size:] - sums[:, :-size]) / size
-    xx, yy, xy = xx - x * x, yy - y * y, xy - x * y
-    across = np.maximum((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy), 0) ** 0.5
-    across *= (RULER / size) ** 0.5  # a crack strays as a random walk does
-    padded = np.pad(across, size - 1, constant_values=np.inf)
-    return ndimage.minimum_filter1d(padded, size)[size // 2 :][: len(points)]
-
-
-def _chance(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The greatest within a pixel of each point (x, y), from 0 to 1."""
-    x, y = np.rint(points).astype(int).T
-    near = [(y + dy, x + dx) for dy, dx in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))]
-    places = [np.ravel_multi_index(at, plane.shape, "clip") for at in near]
-    return plane.take(places).max(0) / 255
+        """Rows of (x, y, half-width)."""
+        return np.vstack([line[:, :3] for line in chain(*self.pieces)])
 
 
 def _evidence(piece: Tree, column: int, floor: float) -> float:
@@ -99,9 +81,9 @@ class Judge:
 
     def _strength(self, line: np.ndarray) -> np.ndarray:
         points, strength = line[:, :2], self._heat(line)
-        chance = _chance(self._chances[0], points) if 0 in self._chances else np.zeros(len(line))
+        chance = chance_at(self._chances[0], points) if 0 in self._chances else np.zeros(len(line))
         if 1 in self._chances:
-            far = _chance(self._chances[1], (points + 0.5) / FAR - 0.5)
+            far = chance_at(self._chances[1], (points + 0.5) / FAR - 0.5)
             due = np.interp(line[:, HALF], SEEN_FROM_AFAR, (0, 1))
             strength *= 1 - (1 - UNSEEN) * due * (1 - far)
             chance = np.maximum(chance, far * due)
@@ -110,10 +92,10 @@ class Judge:
     def _rated(self, line: np.ndarray, strength: np.ndarray) -> np.ndarray:
         ruled = np.ones(len(line))
         if self._side > RULER:  # in a close view, any crack may look straight
-            waver, broad = _waver(line[:, :2], RULER), line[:, HALF] > BROAD[0]
+            strays, broad = waver(line[:, :2], RULER), line[:, HALF] > BROAD[0]
             if broad.any():  # even a stub of a joint would become the crack's widest place
-                waver[broad] = np.minimum(waver, _waver(line[:, :2], RULER // 2))[broad]
-            ruled = np.interp(waver, WAVERS, (RULED, 1))
+                strays[broad] = np.minimum(strays, waver(line[:, :2], RULER // 2))[broad]
+            ruled = np.interp(strays, WAVERS, (RULED, 1))
         return np.column_stack([line, strength * ruled, strength])
 
     def pieces(self, centres: np.ndarray) -> list[Tree]:
@@ -133,14 +115,13 @@ class Judge:
         """At full size, from centres in the far view."""
 
         def rated(far: np.ndarray) -> np.ndarray:
-            line = far * FAR + np.array([1, 1, 0]) * (FAR - 1) / 2
+            line = at_full_size(far)
             return evenly(np.hstack([line, self._rated(far, self._heat(line))[:, STRENGTH:]]), 1)
 
         return [list(map(rated, tree)) for tree in trees_of(centres)]
 
-    def _candidate(self, pieces: list[Tree], sure: bool) -> Candidate:
-        score = self._warmth.score(np.vstack([*chain(*pieces)])[:, :2])
-        return Candidate(pieces, score, sure and score > self._warmth.detector.threshold)
+    def _score(self, pieces: list[Tree]) -> float:
+        return self._warmth.score(np.vstack([line[:, :2] for line in chain(*pieces)]))
 
     def _lines(self, pieces: list[Tree]) -> Iterator[tuple[list[Tree], float, float]]:
         """Pieces in line with each other, their evidence, and that without regard to a ruler."""
@@ -153,19 +134,29 @@ class Judge:
                 total, unruled = amounts[group].sum(0)
                 yield [some[n] for n in group], total, unruled
 
-    def candidates(self, pieces: list[Tree]) -> list[Candidate]:
-        lines, enough = list(self._lines(pieces)), self._asked(CRACK_EVIDENCE)
+    def decide(self, pieces: list[Tree]) -> tuple[list[list[Tree]], list[Candidate]]:
+        """The pieces of each line that is a crack, and the possible cracks."""
+        enough, threshold = self._asked(CRACK_EVIDENCE), self._warmth.detector.threshold
+        lines = [
+            (own, total, max(total, unruled) > enough, self._score(own))
+            for own, total, unruled in self._lines(pieces)
+            if unruled > enough or total > self._asked(POSSIBLE_EVIDENCE)
+        ]
         # A short line is believed beside a plain crack, and not alone.
-        is_cracked = any(total > self._asked(FIRST_EVIDENCE) for _, total, _ in lines)
+        clear = [score for _, total, _, score in lines if total > self._asked(FIRST_EVIDENCE)]
+        bar = np.inf
+        if clear:
+            lowest = np.interp(self._side, TILE_SIDES, TILE_SCORES) * threshold
+            bar = np.clip(NEARLY * max(clear), lowest, threshold)
         cracks, possible = [], []
-        for own, total, unruled in lines:
-            is_long = max(total, unruled) > enough
-            if is_long or total > self._asked(POSSIBLE_EVIDENCE):
-                found = self._candidate(own, is_cracked and total > enough)
-                least = min(self._asked(POSSIBLE_SCORES), 1 if is_long else SHORT_SCORE)
-                if found.sure:
-                    cracks.append(own)
-                elif found.score > least * self._warmth.detector.threshold:
-                    possible.append(found)
+        for own, total, is_long, score in lines:
+            least = min(self._asked(POSSIBLE_SCORES), 1 if is_long else SHORT_SCORE)
+            if total > enough and score > bar:
+                cracks.append(own)
+            elif score > least * threshold:
+                possible.append(Candidate(own, score, sure=False))
+        return cracks, possible
+
+    def joined(self, cracks: list[list[Tree]]) -> list[Candidate]:
         whole = ([*chain(*(cracks[n] for n in group))] for group in meeting(cracks, self._side))
-        return [self._candidate(own, True) for own in whole] + possible
+        return [Candidate(own, self._score(own), sure=True) for own in whole]

@@ -58,7 +58,7 @@ def meeting(cracks: list[list[Tree]], side: float) -> list[list[int]]:
     """One that ends just short of another joins it, unless the two run side by side."""
     if not cracks:
         return []
-    points = [np.vstack([*chain(*crack)])[::SAMPLED, :2] for crack in cracks]
+    points = [np.vstack([line[:, :2] for line in chain(*crack)])[::SAMPLED] for crack in cracks]
     owners = np.repeat(np.arange(len(cracks)), list(map(len, points)))
     every, reach = KDTree(np.vstack(points)), LONGEST_STEP * side
     sets = DisjointSet(range(len(cracks)))

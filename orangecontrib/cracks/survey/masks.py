@@ -9,9 +9,22 @@ from ..imaging.reading import resize
 from .warmth import CELL
 
 LEAST_CHANCE, LEAST_FAR_CHANCE = 30, 127  # of 255
-LIKE = 0.6  # of the greatest chance nearby
+VALLEY = 0.6  # of the chances on both sides
 FAR = 4  # times smaller, for cracks so wide that their inside looks like a surface
 WIDE, GAPING, FARTHEST = 5, 20, 8  # the narrowest that count, in pixels of their own view
+
+
+def chance_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The greatest within a pixel of each point (x, y), from 0 to 1."""
+    x, y = np.rint(points).astype(int).T
+    near = [(y + dy, x + dx) for dy, dx in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))]
+    places = [np.ravel_multi_index(at, plane.shape, "clip") for at in near]
+    return plane.take(places).max(0) / 255
+
+
+def at_full_size(line: np.ndarray) -> np.ndarray:
+    """Rows of (x, y, half-width), from those in the far view."""
+    return line * FAR + np.array([1, 1, 0]) * (FAR - 1) / 2
 
 
 def _within(mask: np.ndarray, warm: np.ndarray, cell: int) -> np.ndarray:
@@ -20,11 +33,14 @@ def _within(mask: np.ndarray, warm: np.ndarray, cell: int) -> np.ndarray:
 
 
 def _likely(chance: np.ndarray) -> np.ndarray:
-    """A low bar lets a faint line through; beside a plain one it would only fatten the mask."""
+    """A low bar lets a faint line through, but would also fill the valley between two cracks."""
     mask = chance > LEAST_CHANCE
     at, row = np.flatnonzero(mask), chance.shape[1]
-    around = [chance.take(at + step, mode="clip") for step in (-3, 3, -3 * row, 3 * row)]
-    mask.put(at, chance.take(at) > LIKE * np.max(around, 0))
+    sides = [
+        np.minimum(chance.take(at - step, mode="clip"), chance.take(at + step, mode="clip"))
+        for step in (3, 3 * row)
+    ]
+    mask.put(at, chance.take(at) > VALLEY * np.max(sides, 0))
     return mask
 
 
