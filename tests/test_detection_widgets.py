@@ -259,7 +259,7 @@ class TestCrackDetector(CrackWidgetTest):
         results = self.output("results")
         assert len(results.actual) == 11
         assert np.array_equal(results.predicted[0], results.actual)
-        assert "1 of 13 images left out" in messages(self.widget.Information)
+        assert "1 of 12 images left out" in messages(self.widget.Information)
         assert "AUC" in self.report() and "51.0% to 100.0%" in self.report()  # 4 cracks of 4
         assert "Add 26 cracked images and 23" in messages(self.widget.Warning)
 

@@ -101,6 +101,7 @@ class TestWidgets(CrackWidgetTest):
         self.give(data=self.data)
         assert self.output("model").detector.backbone.name == "general"
         assert "has not seen these images" in messages(widget.Information)
+        assert "builtin" not in self.report()
         widget.controls.stand_in.click()
         assert self.output("model").detector.backbone == builtin_detector().backbone
         assert self.output("learner").recipe.stand_in is None

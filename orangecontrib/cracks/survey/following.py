@@ -37,9 +37,8 @@ def _continue(
         cracks[number].append(piece)
     covered = far_mask([piece for _, piece in added], far)
     fill_from_far_view(covered, mask, True)
-    return [
-        each for each in possible if chance_at(covered * 255, each.points[:, :2] / FAR).mean() < 0.5
-    ]
+    plane = covered * np.uint8(255)
+    return [each for each in possible if chance_at(plane, each.points[:, :2] / FAR).mean() < 0.5]
 
 
 def _candidates(

@@ -208,6 +208,8 @@ class OWFCDDTrainer(BuiltinWidget):
             name.replace("_", " ").capitalize(): value
             for name, value in {"recipe": RECIPE_TITLES[self.recipe], **self._tuned()}.items()
         }
+        if self.stand_in_box.in_use:
+            settings["Backbone"] = RECIPES[self.recipe].stand_in
         self.report_facts("Settings", settings)
         if self.model is not None:
             self.report_facts("Model", model_facts(self.model.detector))
