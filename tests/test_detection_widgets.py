@@ -234,7 +234,7 @@ class TestYoudenCalibrator(CrackWidgetTest):
 
     def test_training_images_are_left_out(self):
         self.give(data=table("training"))
-        assert "27 images" in messages(self.widget.Information)
+        assert "27 of 27 images left out" in messages(self.widget.Warning)
         assert self.output("model") is None
 
     def test_sound_images_only(self):

@@ -131,7 +131,7 @@ class TestOtherTutorials(WorkflowTest):
         found = workflow["Label Audit"].found
         wrong = {name for name in names if Path(name).stem in WRONG_LABELS}
         suspects = {found.names[row] for row in found.suspects()}
-        assert len(wrong) > 2 and wrong <= suspects and len(suspects) <= 2 * len(wrong)
+        assert len(wrong) > 2 and wrong <= suspects and len(suspects) < len(names) / 20
         before, after = (workflow[title].detection for title in ("Test Before", "Test After"))
         assert before.paths == after.paths and before.detector != after.detector
         for evidence in (before.evidence, after.evidence):
