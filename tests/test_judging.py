@@ -132,18 +132,18 @@ def test_a_crack_goes_on_where_the_far_view_shows_it_and_nowhere_else():
     ((_, (added,)),) = continuations(found, far)
     assert np.allclose(sorted(added[[0, -1], 0]), (600, 1400), atol=15)
     assert np.abs(added[:, 1] - np.interp(added[:, 0], x, wavy[:, 1])).max() < 6
-    assert not list(continuations(found, (far * 0.6).astype(np.uint8)))
+    assert not list(continuations(found, (far * 0.55).astype(np.uint8)))
 
 
 @needs_data
 def test_the_smooth_stretch_of_a_wide_crack_is_measured():
-    path = DATA / "checking" / "bridges" / "images" / "image_0000390.jpg"
+    path = DATA / "checking" / "bridges" / "images" / "image_0000422.jpg"
     findings, mask = found_in(path.read_bytes())
-    stretch = np.s_[600:720, 3500:4000]
+    stretch = np.s_[1670:1750, 3100:3500]
     assert line_f1([line_counts(mask[stretch], outline_of(path)[stretch])])[2] > 0.7
-    box = (3550, 600, 3780, 680)  # the dark band is 6 to 7 pixels wide there
+    box = (3100, 1670, 3500, 1750)  # the dark band is about 11 pixels wide there
     there = np.hstack([crack.stations[in_box(crack.points, box)] for crack in findings.cracks])
-    assert there["step"].sum() > 200 and 5.5 < np.median(there["width"]) < 7.5
+    assert there["step"].sum() > 350 and 8.5 < np.median(there["width"]) < 12.5
 
 
 def test_in_a_tile_the_clearest_line_may_fall_short_of_the_threshold():

@@ -17,7 +17,7 @@ from .measuring import evenly
 from .skeleton import Tree, centres_of, trees_of
 from .straightness import RULER, waver
 
-PLAIN, LEAST_WAVER = 0.7, 4  # the mean chance; pixels from a ruler
+PLAIN, LEAST_WAVER = 0.6, 4  # the mean chance; pixels from a ruler
 SHORTEST, BROADEST = 100, 12  # pixels of length; of half-width
 APART, JOINED = 4, 12  # pixels beyond both half-widths: no longer the same line; still touching
 
