@@ -33,10 +33,9 @@ def train(options: Namespace) -> int:
     asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
     settings = {name: value for name, value in asked.items() if value is not None}
     recipe = replace(RECIPES[options.recipe], **settings, weights_file=file)
-    if options.backbone:
-        recipe = replace(recipe, stand_in=None)
-    elif other := stand_in_recipe(recipe, folder.paths):
+    if other := None if options.backbone else stand_in_recipe(recipe, folder.paths):
         print(f"{REASON} So the backbone is {other.backbone}; --backbone builtin overrules that.")
+    recipe = replace(other or recipe, stand_in=None)  # settled, so training need not look again
     from ..detection import training
 
     with console.progress_bar() as progress:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 CONFIDENCE = 0.95
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # standard errors to each side
 
 
 class Estimate(NamedTuple):
@@ -68,11 +69,10 @@ def area_under_roc(cracked: np.ndarray, sound: np.ndarray) -> Estimate:
     # Hairlines that score like plain concrete can vary more than that formula allows.
     delong = sum(some.var(ddof=1) / len(some) for some in placements if len(some) > 1)
     widening = max(1, delong / variance(observed)) if 0 < observed < 1 else 1
-    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
     def lower_bound(auc: float) -> float:
         def excess(bound: float) -> float:
-            return (auc - bound) ** 2 - z**2 * widening * variance(bound)
+            return (auc - bound) ** 2 - Z**2 * widening * variance(bound)
 
         return brentq(excess, 0, min(auc, 1 - 1e-12)) if auc else 0.0  # 1 is a root of its own
 

@@ -45,7 +45,7 @@ class Recipe:
     lowest_threshold: float = 0.0
     weights_file: str | None = None
     seed: int = 0
-    stand_in: str | None = None  # the backbone for images that a built-in one has met
+    stand_in: str | None = None  # the backbone for images that a built-in one has seen
 
 
 def cracks_among_lookalikes(tile: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

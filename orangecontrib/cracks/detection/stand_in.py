@@ -15,7 +15,7 @@ NEGLIGIBLE = 0.02  # a share; far below a tenth, since a sample speaks for the t
 REASON = "The built-in network was trained on some of these images, as on much of SDNET2018."
 
 
-def share_met(detector: Detector, paths: Sequence[PathLike], progress: Progress = silent) -> float:
+def share_seen(detector: Detector, paths: Sequence[PathLike], progress: Progress = silent) -> float:
     """The share of these images that it was trained on, judged by a sample in any order."""
     if not len(paths):
         return 0.0
@@ -27,10 +27,10 @@ def share_met(detector: Detector, paths: Sequence[PathLike], progress: Progress 
 def stand_in_recipe(
     recipe: Recipe, paths: Sequence[PathLike], progress: Progress = silent
 ) -> Recipe | None:
-    """The recipe on its stand-in backbone, if its built-in one has met these images."""
+    """The recipe on its stand-in backbone, if its built-in one has seen these images."""
     edition = BUILTIN_NAMES.get(recipe.backbone) if isinstance(recipe.backbone, str) else None
     if not (edition and recipe.stand_in) or recipe.weights_file:
         return None
-    if share_met(builtin_detector(edition), paths, progress) <= NEGLIGIBLE:
+    if share_seen(builtin_detector(edition), paths, progress) <= NEGLIGIBLE:
         return None
     return replace(recipe, backbone=recipe.stand_in)

@@ -70,7 +70,7 @@ def train(
     """Train on images that are sound, but for those marked in `cracked` (NaN leaves one out).
 
     `groups` names each image's source photograph. `labels` is only recorded in the model. If the
-    built-in backbone has met the images, the recipe's `stand_in` takes its place.
+    built-in backbone has seen the images, the recipe's `stand_in` takes its place.
     """
     started = time.perf_counter()
     truth = np.zeros(len(paths)) if cracked is None else np.asarray(cracked, float)

@@ -12,7 +12,7 @@ from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.model_file import from_bytes
 from ..detection.scoring import MapJob
-from ..detection.stand_in import NEGLIGIBLE, share_met
+from ..detection.stand_in import NEGLIGIBLE, share_seen
 from ..errors import CrackError
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
@@ -66,9 +66,9 @@ def _shipped(name: str) -> Detector:
 def stand_in_focus(
     builtin: Detector, paths: Sequence[PathLike], progress: Progress = silent
 ) -> Detector | None:
-    """A detector that has not met SDNET2018, if these images are new to it and not to `builtin`."""
-    met = share_met(builtin, paths, progress)
-    if met > NEGLIGIBLE and met > share_met(_shipped("stand-in"), paths, progress) + NEGLIGIBLE:
+    """A detector that has not seen SDNET2018, if `builtin` has seen more of these images."""
+    seen = share_seen(builtin, paths, progress)
+    if seen > NEGLIGIBLE and seen > share_seen(_shipped("stand-in"), paths, progress) + NEGLIGIBLE:
         return _shipped("stand-in")
     return None
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..detection.intervals import Estimate
+from ..detection.intervals import Estimate, Z
 
 FEWEST = 10
 
@@ -16,6 +16,6 @@ def rank_correlation(axis: np.ndarray, values: np.ndarray) -> Estimate | None:
     if len(axis) < FEWEST or not np.ptp(axis) or not np.ptp(values):
         return None
     rho = float(spearmanr(axis, values).statistic)
-    margin = 1.96 * np.sqrt((1 + rho**2 / 2) / (len(axis) - 3))  # on Fisher's z
+    margin = Z * np.sqrt((1 + rho**2 / 2) / (len(axis) - 3))  # on Fisher's z
     centre = np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12))
     return Estimate(rho, float(np.tanh(centre - margin)), float(np.tanh(centre + margin)))

@@ -12,7 +12,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..progress import silent
-from .masks import FAR, LEAST_FAR_CHANCE, at_full_size, chance_at
+from .masks import FAR, LEAST_FAR_CHANCE, at_full_size, far_chance_at
 from .measuring import evenly
 from .skeleton import Tree, centres_of, trees_of
 from .straightness import RULER, waver
@@ -46,7 +46,7 @@ def continuations(cracks: list[list[Tree]], far: np.ndarray) -> Iterator[tuple[i
     for piece in trees_of(lines[(gaps(lines)[0] > APART) & (lines[:, 2] < BROADEST)]):
         points = np.vstack(piece)
         gap, nearest = gaps(piece[0][[0, -1]])
-        plain = chance_at(far, (points[:, :2] + 0.5) / FAR - 0.5).mean() > PLAIN
+        plain = far_chance_at(far, points[:, :2]).mean() > PLAIN
         if plain and len(points) >= SHORTEST and gap.min() < JOINED:
             yield int(owners[nearest[gap.argmin()]]), piece
 

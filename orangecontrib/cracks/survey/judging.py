@@ -13,7 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from .linking import in_line, meeting
-from .masks import FAR, at_full_size, chance_at
+from .masks import at_full_size, chance_at, far_chance_at
 from .measuring import evenly
 from .profiles import brightness, normals_of, smooth
 from .skeleton import Tree, trees_of
@@ -83,7 +83,7 @@ class Judge:
         points, strength = line[:, :2], self._heat(line)
         chance = chance_at(self._chances[0], points) if 0 in self._chances else np.zeros(len(line))
         if 1 in self._chances:
-            far = chance_at(self._chances[1], (points + 0.5) / FAR - 0.5)
+            far = far_chance_at(self._chances[1], points)
             due = np.interp(line[:, HALF], SEEN_FROM_AFAR, (0, 1))
             strength *= 1 - (1 - UNSEEN) * due * (1 - far)
             chance = np.maximum(chance, far * due)

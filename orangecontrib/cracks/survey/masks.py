@@ -22,6 +22,11 @@ def chance_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     return plane.take(places).max(0) / 255
 
 
+def far_chance_at(far: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """As `chance_at`, in the far view, for points at full size."""
+    return chance_at(far, (points + 0.5) / FAR - 0.5)
+
+
 def at_full_size(line: np.ndarray) -> np.ndarray:
     """Rows of (x, y, half-width), from those in the far view."""
     return line * FAR + np.array([1, 1, 0]) * (FAR - 1) / 2

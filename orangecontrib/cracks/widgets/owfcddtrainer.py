@@ -125,10 +125,12 @@ class OWFCDDTrainer(BuiltinWidget):
 
     def _describe_weights(self) -> None:
         on_builtin = self.backbone == BUILTIN
+        self.rest_on_builtin(on_builtin and not self.stand_in_box.in_use)
+        self.weights.describe(backbone_named(self._backbone_in_use()), takes_file=not on_builtin)
+
+    def _backbone_in_use(self) -> str:
         stand_in = RECIPES[self.recipe].stand_in if self.stand_in_box.in_use else None
-        self.rest_on_builtin(on_builtin and not stand_in)
-        backbone = backbone_named(stand_in or self._tuned()["backbone"])
-        self.weights.describe(backbone, takes_file=not on_builtin)
+        return stand_in or self._tuned()["backbone"]
 
     def _tuned(self) -> dict[str, Any]:
         settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
@@ -208,8 +210,7 @@ class OWFCDDTrainer(BuiltinWidget):
             name.replace("_", " ").capitalize(): value
             for name, value in {"recipe": RECIPE_TITLES[self.recipe], **self._tuned()}.items()
         }
-        if self.stand_in_box.in_use:
-            settings["Backbone"] = RECIPES[self.recipe].stand_in
+        settings["Backbone"] = self._backbone_in_use()
         self.report_facts("Settings", settings)
         if self.model is not None:
             self.report_facts("Model", model_facts(self.model.detector))

@@ -49,7 +49,7 @@ def _trend_text(points: np.ndarray, widths: np.ndarray) -> str:
         if rho
     ]
     if not lines:
-        return f"That takes {FEWEST} images with a measured crack."
+        return f"To tell, it takes {FEWEST} images with a measured crack."
     return "\n".join([f"Rank correlation, in {np.isfinite(widths).sum()} images:", *lines])
 
 
