@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from Orange.base import Model
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import Results
@@ -168,8 +169,8 @@ def cluster_outputs(
     names = [note.get("name") or title for note, title in zip(said, found.titles, strict=True)]
     marks = [note.get("mark") for note in said]
 
-    def by_row(values: object, otherwise: object) -> np.ndarray:
-        return np.append(values, otherwise)[found.clusters]  # type: ignore[arg-type]
+    def by_row(values: ArrayLike, otherwise: ArrayLike) -> np.ndarray:
+        return np.append(values, otherwise)[found.clusters]
 
     variable, codes = tables.categorical(CLUSTER, names, list(dict.fromkeys(names)))
     earlier = cluster_column(found.data.domain)

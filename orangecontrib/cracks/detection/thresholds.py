@@ -45,11 +45,11 @@ class Curve:
         levels = np.unique(scores)[::-1]
         between = (levels[1:] + levels[:-1]) / 2
         thresholds = np.maximum(np.r_[levels[0] * 1.1, between, levels[-1] / 2], SMALLEST)
-        found, false_alarms = (
-            len(some) - np.searchsorted(np.sort(some), thresholds, side="right")
-            for some in (scores[cracked], scores[~cracked])
-        )
-        return cls(thresholds, found, false_alarms)
+
+        def above(some: np.ndarray) -> np.ndarray:
+            return np.asarray(len(some) - np.sort(some).searchsorted(thresholds, side="right"))
+
+        return cls(thresholds, above(scores[cracked]), above(scores[~cracked]))
 
 
 def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> float:

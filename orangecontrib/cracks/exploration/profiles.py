@@ -114,7 +114,9 @@ def separation(
     clusters, cracked = clusters[rows], truth[rows] == 1
     if not 0 < cracked.sum() < len(rows):
         return None
-    folds = folds_of(group_numbers([groups[row] if groups else None for row in rows]), cracked)
+    folds = folds_of(
+        group_numbers([groups[row] if groups else None for row in rows.tolist()]), cracked
+    )
     unseen = np.empty(len(rows))
     for fold in np.unique(folds):
         unseen[folds == fold] = _shares(clusters, cracked, folds != fold)[folds == fold]
