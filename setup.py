@@ -62,6 +62,7 @@ setup(
         "huggingface_hub>=1.2,<3",  # retries from 1.2; a major version may change http_get
         "jinja2",
         "matplotlib",
+        "msgspec>=0.19",
         "numpy",
         "openpyxl",
         "Orange3>=3.40",

@@ -10,38 +10,37 @@ from PIL import Image
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.mapping import Mapper
-from orangecontrib.cracks.detection.metrics import Confusion, Evidence
+from orangecontrib.cracks.detection.metrics import Confusion, LabelledScores
 from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.execution.jobs import Source
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.imaging.reading import read_image, resize
-from orangecontrib.cracks.networks.jobs import UNCACHED, Source
+from orangecontrib.cracks.measuring.jobs import FindingsJob
 from orangecontrib.cracks.progress import silent
-from orangecontrib.cracks.survey.findings import findings_in, mask_in
-from orangecontrib.cracks.survey.jobs import FindingsJob
 
 DETECTOR = builtin_detector()
 FOUND_PIXELS = 20
 
 
 def examined(content):
-    result = FindingsJob(DETECTOR)(Source(content), silent)
-    findings = findings_in(result)
-    return findings, mask_in(result, findings.shape)
+    findings = FindingsJob(DETECTOR)(Source(content), silent)
+    return findings, findings.mask()
 
 
 def tiles(data):
     agreed = []
     for name in (*SURFACES, "metu"):
         images = Images(data, name)
-        paths, cracked = images.paths[images.reporting], images.truth[images.reporting] == 1
+        paths, cracked = images.paths[images.test], images.truth[images.test] == 1
         scores = {}
         for device in ("cpu-fp32", "cpu"):
             os.environ["ORANGE_CRACKS_DEVICE"] = device
-            scores[device] = score(DETECTOR, paths, running=UNCACHED).values
+            scores[device] = score(DETECTOR, paths, run_options=UNCACHED).values
         agreed += list(np.equal(*map(DETECTOR.is_cracked, scores.values())))
-        evidence = Evidence(np.arange(len(paths)), scores["cpu"], cracked, 0)
-        confusion = evidence.confusion(DETECTOR.threshold)
+        labelled = LabelledScores(np.arange(len(paths)), scores["cpu"], cracked, 0)
+        confusion = labelled.confusion(DETECTOR.threshold)
         print(
-            f"{name}: {cracked.sum()} cracked, {(~cracked).sum()} sound, AUC {evidence.auc:.4f}, "
+            f"{name}: {cracked.sum()} cracked, {(~cracked).sum()} sound, AUC {labelled.auc:.4f}, "
             f"accuracy {confusion.accuracy:.2%}, found {confusion.recall:.1%}, "
             f"false alarms {confusion.false_alarm_rate:.1%}"
         )
@@ -57,7 +56,7 @@ def masks(data):
     for tuning, rows in counts.items():
         figures = Confusion(*np.sum(rows, 0))
         print(
-            f"DeepCrack, {len(rows)} {'choosing' if tuning else 'reported'} images: F1 "
+            f"DeepCrack, {len(rows)} {'validation' if tuning else 'test'} images: F1 "
             f"{figures.f1:.3f}, precision {figures.precision:.3f}, recall {figures.recall:.3f}"
         )
 

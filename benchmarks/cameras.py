@@ -10,8 +10,7 @@ from datasets import OUTLINED, other_cameras, outline_of, parser
 from line_f1 import count_near, line_counts, line_f1
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
-from orangecontrib.cracks.networks.jobs import UNCACHED
-from orangecontrib.cracks.survey.findings import mask_in
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
 
 SETS = ("bridges", "asphalt", "masonry", "drone", "dam", "graffiti", "sound")
@@ -24,20 +23,20 @@ def line_figures(counts):
 
 def paths_of(data, name, use):
     if name == "sound":
-        return sorted((data / name).iterdir())[use == "reporting" :: 2]
+        return sorted((data / name).iterdir())[use == "test" :: 2]
     return other_cameras(data, name, use)
 
 
 def figures(detector, paths, outlined):
     counts, real, rows, verdicts = [], [], [], Counter()
 
-    def each(photo, result):
+    def each(photo):
         true = outline_of(paths[int(photo.photograph.name)]) if outlined else None
         if true is None or true.any():
             verdicts[photo.verdict] += 1
         rows.append(len(photo.cracks))
         if outlined:
-            counts.append(line_counts(mask_in(result, true.shape), true))
+            counts.append(line_counts(photo.findings.mask(), true))
             if photo.widest:
                 real.append(count_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
 
@@ -45,7 +44,7 @@ def figures(detector, paths, outlined):
         detector,
         [Photograph(str(n), str(p)) for n, p in enumerate(paths)],
         each=each,
-        running=UNCACHED,
+        run_options=UNCACHED,
     )
     said = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]
     if outlined:
@@ -65,7 +64,7 @@ def crackpot_figures(python, paths):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
-    arguments.add_argument("--use", default="reporting", choices=("reporting", "choosing"))
+    arguments.add_argument("--use", default="test", choices=("test", "validation"))
     arguments.add_argument("--crackpot-python", help="one that has crackpot[tensorflow]")
     options = arguments.parse_args()
     for name in options.sets:

@@ -48,7 +48,7 @@ def embedder_of(network, images):
 
 def sample(images, network):
     """The built-in network meets only the photographs that are new to it."""
-    usable = images.reporting if network == BUILTIN else np.ones(len(images.paths), bool)
+    usable = images.test if network == BUILTIN else np.ones(len(images.paths), bool)
     return balanced_sample(np.where(usable, images.truth, np.nan), 4000)
 
 

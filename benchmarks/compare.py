@@ -11,7 +11,7 @@ import numpy as np
 from datasets import SURFACES, Images, parser
 from matplotlib.figure import Figure
 
-from orangecontrib.cracks.detection.metrics import Evidence
+from orangecontrib.cracks.detection.metrics import LabelledScores
 from orangecontrib.cracks.detection.thresholds import Rule, choose_threshold
 from orangecontrib.cracks.imaging.splits import balanced_sample
 
@@ -41,8 +41,8 @@ def split_of(images):
     sound, cracks = (
         rng.permutation(np.flatnonzero(truth("training") == value)) for value in (0, 1)
     )
-    calibration = balanced_sample(truth("choosing"), CALIBRATION)
-    return sound[:SOUND], cracks, calibration, balanced_sample(truth("reporting"), TEST)
+    calibration = balanced_sample(truth("validation"), CALIBRATION)
+    return sound[:SOUND], cracks, calibration, balanced_sample(truth("test"), TEST)
 
 
 def run(python, name, images, cracks):
@@ -56,8 +56,8 @@ def run(python, name, images, cracks):
     scores, truth = np.array(result.pop("scores")), images.truth == 1
     if name != "plain":
         threshold = choose_threshold(scores[: len(calibration)], truth[calibration], Rule())
-        evidence = Evidence(test, scores[len(calibration) :], truth[test], 0)
-        result |= evidence.figures(threshold)
+        labelled = LabelledScores(test, scores[len(calibration) :], truth[test], 0)
+        result |= labelled.figures(threshold)
     return result
 
 

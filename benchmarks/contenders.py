@@ -23,8 +23,8 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.recipes import DEFAULT, PAPER
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.training import train
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.networks.catalog import WEIGHTS
-from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.weights import fetch
 
 PLAIN_STEPS, PLAIN_TILES = 12, 24
@@ -53,7 +53,7 @@ def ours(recipe, sound, cracks):
     )
     return (
         time.perf_counter() - start,
-        lambda paths: score(detector, paths, running=UNCACHED).values,
+        lambda paths: score(detector, paths, run_options=UNCACHED).values,
     )
 
 

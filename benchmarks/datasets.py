@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
-from orangecontrib.cracks.imaging.folders import find_images, source_photographs
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import read_image
+from orangecontrib.cracks.imaging.sdnet import source_photographs
 
 SURFACES = ("deck", "wall", "pavement")
 
@@ -35,8 +36,8 @@ class Images:
         self.tuning = np.array(
             [is_for_tuning(p or n) for p, n in zip(self.photographs, folder.names, strict=True)]
         )
-        seen = np.isin(self.photographs, list(builtin_detector().photographs))
-        self.reporting = ~self.tuning if name == "metu" else ~seen  # for the built-in network
+        seen = np.isin(self.photographs, list(builtin_detector().source_photographs))
+        self.test = ~self.tuning if name == "metu" else ~seen  # for the built-in network
 
 
 def timed(job):
@@ -45,7 +46,7 @@ def timed(job):
 
 
 # Each half has graffiti, writing and a tell-tale, and no two halves show one place.
-CHOOSING_BRIDGES = {351, 390, 422, 473, 586, 626, 639, 646, 663}
+VALIDATION_BRIDGES = {351, 390, 422, 473, 586, 626, 639, 646, 663}
 OUTLINED = {
     **{name: f"training/{name}" for name in ("walls", "masonry", "drone")},
     **{name: f"checking/{name}" for name in ("bridges", "dam", "asphalt")},
@@ -54,9 +55,9 @@ UNCRACKED = ("graffiti", "scenes", "textures", "pipes")
 
 
 def use_of(name, stem):
-    """What an image of another camera is set aside for: training, choosing or reporting."""
+    """What an image of another camera is set aside for: training, validation or test."""
     if name == "bridges":
-        return "choosing" if int(stem[-3:]) in CHOOSING_BRIDGES else "reporting"
+        return "validation" if int(stem[-3:]) in VALIDATION_BRIDGES else "test"
     photograph = {
         "masonry": stem.rpartition("_")[0],
         "drone": stem[:8],
@@ -65,11 +66,11 @@ def use_of(name, stem):
     }.get(name, stem)
     tenth = hashlib.sha256(photograph.encode()).digest()[0] % 10
     if name in ("dam", "asphalt"):
-        return "choosing" if tenth < 5 else "reporting"
+        return "validation" if tenth < 5 else "test"
     if tenth == 0:
-        return "choosing"
+        return "validation"
     # Walls holds turned copies under other names, so no figure may rest on it.
-    return "reporting" if tenth < 3 and name in ("masonry", "drone", "graffiti") else "training"
+    return "test" if tenth < 3 and name in ("masonry", "drone", "graffiti") else "training"
 
 
 def other_cameras(data, name, use):

@@ -11,9 +11,9 @@ from orangecontrib.cracks.detection.recipes import RECIPES
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.detection.thresholds import calibrate
 from orangecontrib.cracks.detection.training import train
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.imaging.splits import CALIBRATION, TEST, TRAINING, SplitPlan, split
-from orangecontrib.cracks.networks.jobs import UNCACHED
-from orangecontrib.cracks.networks.running import sharing_features
+from orangecontrib.cracks.networks.frozen import sharing_features
 
 SOUND = {"metu": (248, 99, 150), **dict.fromkeys(SURFACES, (340, 134, 205))}
 
@@ -26,20 +26,20 @@ def run(images, name, recipe, cracks, options):
     truth = images.truth
     groups = images.photographs[training].tolist()
     first = train(images.paths[training], truth[training], groups, recipe).detector
-    scores = score(first, images.paths[calibration], running=UNCACHED)
+    scores = score(first, images.paths[calibration], run_options=UNCACHED)
     detector = calibrate(first, scores, evidence_for_calibrating(first, scores, truth[calibration]))
-    scores = score(detector, images.paths[test], running=UNCACHED)
-    evidence = evidence_for_testing(detector, scores, truth[test])
-    after, before = (evidence.confusion(d.threshold) for d in (detector, first))
+    scores = score(detector, images.paths[test], run_options=UNCACHED)
+    labelled = evidence_for_testing(detector, scores, truth[test])
+    after, before = (labelled.confusion(d.threshold) for d in (detector, first))
     return {
-        "AUC": evidence.auc,
+        "AUC": labelled.auc,
         "accuracy": after.accuracy,
         "recall": after.recall,
         "false alarms": after.false_alarm_rate,
         "threshold": detector.threshold,
         "uncalibrated recall": before.recall,
         "uncalibrated false alarms": before.false_alarm_rate,
-        "tested": len(evidence.rows),
+        "tested": len(labelled.rows),
     }
 
 

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from orangecontrib.cracks.survey.measuring import followed, measure
+from orangecontrib.cracks.measuring.lines import followed, measure
 
 PAD, LENGTH = 16, 80
 

@@ -18,11 +18,11 @@ from torchvision import transforms
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.exploration.embedding import embed, embedder_for
 from orangecontrib.cracks.exploration.neighbours import unit_rows
 from orangecontrib.cracks.networks.catalog import WEIGHTS
-from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.weights import fetch
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.inspection import inspect
@@ -69,8 +69,8 @@ def commands(data, scratch):
             print(f"{words[0]}, {count} tiles: {times[0]}; cached {times[1]}", flush=True)
     for device in ("cpu", "cpu-fp32"):
         os.environ["ORANGE_CRACKS_DEVICE"] = device
-        score(builtin_detector(), paths[:4], running=UNCACHED)
-        seconds = timed(lambda: score(builtin_detector(), paths[:400], running=UNCACHED))[1]
+        score(builtin_detector(), paths[:4], run_options=UNCACHED)
+        seconds = timed(lambda: score(builtin_detector(), paths[:400], run_options=UNCACHED))[1]
         print(f"score() on {device}: {seconds / 0.4:.1f} ms a tile")
     del os.environ["ORANGE_CRACKS_DEVICE"]
 
@@ -86,10 +86,10 @@ def photographs(data, scratch):
         inspect(
             builtin_detector(),
             [Photograph("", str(min(data.glob("metu/cracked/*"))))],
-            running=UNCACHED,
+            run_options=UNCACHED,
         )
         times = [
-            timed(lambda: inspect(builtin_detector(), [p], running=UNCACHED))[1] for p in photos
+            timed(lambda: inspect(builtin_detector(), [p], run_options=UNCACHED))[1] for p in photos
         ]
         print(f"inspect() on {device}:", *(f"{seconds:.1f} s" for seconds in times))
     del os.environ["ORANGE_CRACKS_DEVICE"]
@@ -121,7 +121,7 @@ def embedding(data, _scratch):
         embedder, paths = embedder_for(name), images.paths[:count]
         network = timm.create_model(embedder.backbone.weights).eval()
         network.load_state_dict(load_file(fetch(WEIGHTS[embedder.backbone.weights])))
-        embed(embedder, paths[:4], running=UNCACHED)
+        embed(embedder, paths[:4], run_options=UNCACHED)
         plain_loop(network, paths[:4], 1)
         found, ours = timed(lambda: embed(embedder, paths))
         print(f"{name}: {ours / count * 1000:.1f} ms a tile")

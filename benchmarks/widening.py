@@ -10,9 +10,9 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.exploration.embedding import CRACK_FOCUSED, embed
 from orangecontrib.cracks.exploration.trends import rank_correlation
+from orangecontrib.cracks.reporting.sheets import image_columns
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.inspection import inspect
-from orangecontrib.cracks.survey.sheets import image_columns
 
 PERPLEXITY = 100
 

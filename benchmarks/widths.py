@@ -7,7 +7,7 @@ from references import readings
 from rendered import is_within, render
 
 from orangecontrib.cracks.imaging.reading import read_image
-from orangecontrib.cracks.imaging.samples import concrete
+from orangecontrib.cracks.synthetic.samples import concrete
 
 
 def references(data):

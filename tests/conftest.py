@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import orangecontrib.cracks.widgets  # noqa: F401  now, so that its asking can be undone below
-from orangecontrib.cracks.files import data_folder
+from orangecontrib.cracks.environment import data_folder
 from orangecontrib.cracks.networks import weights
 
 # Downloaded weights are kept between runs; caches and Orange's settings are not.
@@ -27,6 +27,6 @@ weights._asking = False  # nobody is there to click Download
 @pytest.fixture(autouse=True)
 def _own_journals(monkeypatch, tmp_path):
     """The user's unsaved reviews lie beside the weights, and are none of the tests' business."""
-    from orangecontrib.cracks.widgets.common import journal
+    from orangecontrib.cracks.widgets.crack_measure import journal
 
     monkeypatch.setattr(journal, "journal_folder", lambda: tmp_path / "unsaved-reviews")

@@ -15,11 +15,11 @@ from PIL.ExifTags import IFD, Base
 
 from orangecontrib.cracks.cli import main
 from orangecontrib.cracks.detection.recipes import DEFAULT
-from orangecontrib.cracks.files import cache_folder
-from orangecontrib.cracks.imaging.drawn_cracks import crack_path
+from orangecontrib.cracks.environment import cache_folder
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.samples import concrete, sample_tile
-from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
+from orangecontrib.cracks.synthetic.drawn_cracks import crack_path
+from orangecontrib.cracks.synthetic.samples import concrete, sample_tile
+from orangecontrib.cracks.synthetic.strokes import blur, shade, stroke
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"

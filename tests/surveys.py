@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from orangecontrib.cracks.imaging.exif import Capture
+from orangecontrib.cracks.measuring.cracks import STATION, Crack
+from orangecontrib.cracks.measuring.findings import Findings
+from orangecontrib.cracks.measuring.lines import evenly
+from orangecontrib.cracks.measuring.quality import Quality
+from orangecontrib.cracks.reporting.sheets import image_columns
 from orangecontrib.cracks.survey.assessment import Criteria, Photograph, assess
-from orangecontrib.cracks.survey.cracks import STATION, Crack
-from orangecontrib.cracks.survey.findings import Findings
-from orangecontrib.cracks.survey.measuring import evenly
-from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.review import Review
 from orangecontrib.cracks.survey.scales import ScaleInput
-from orangecontrib.cracks.survey.sheets import image_columns
 
 SHAPE = 600, 900
 

@@ -7,7 +7,7 @@ from orangecontrib.cracks.exploration.duplicates import find_duplicates
 from orangecontrib.cracks.exploration.embedding import embed, embedder_for
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import read_image, resize
-from orangecontrib.cracks.imaging.samples import WRONG_LABELS, sample_folder
+from orangecontrib.cracks.synthetic.samples import WRONG_LABELS, sample_folder
 
 from .support import DATA, needs_data, save, varied
 

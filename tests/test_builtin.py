@@ -15,12 +15,13 @@ from orangecontrib.cracks.detection.metrics import evidence_for_testing
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.detection.seen import has_seen
 from orangecontrib.cracks.detection.training import train
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
 from orangecontrib.cracks.networks.devices import PLAIN_CPU
-from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.probing import best_device
+from orangecontrib.cracks.synthetic.strokes import blur, shade, stroke
 from training.builtin import marks, site_marks, surroundings
 from training.builtin.examples import OUTLINED_SHARES, Examples, Guide
 from training.builtin.outlines import outlined
@@ -58,7 +59,7 @@ def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch
     assert run("calibrate", "builtin", folder("calibration").root, "-o", tmp_path / "a.fcdd") == 0
     expected = score(builtin_detector(), folder("test").paths).values
     monkeypatch.setattr(builtin, "files", lambda _: tmp_path)  # a version that ships none
-    monkeypatch.setattr("orangecontrib.cracks.networks.running._kept", OrderedDict())
+    monkeypatch.setattr("orangecontrib.cracks.networks.frozen._kept", OrderedDict())
     builtin._edition.cache_clear()
     with pytest.raises(FileNotFoundError):
         builtin_detector()
@@ -77,8 +78,8 @@ def test_look_alikes_and_surroundings_are_not_cracks(tmp_path):
 def test_other_tiles_of_its_photographs_count_as_seen():
     found = replace(builtin_detector(), trained_on=frozenset({"known"}))
     others = ["W/7069-200.jpg", "P/005-3.jpg", "W/7094-1.jpg", "P/002-3.jpg", "mine.jpg"]
-    assert found.has_seen(others, ["x"] * 5).tolist() == [1, 0, 0, 0, 0]
-    assert found.has_seen([*others, "P/008-1.jpg"], [*"xxxxx", "known"]).tolist() == [
+    assert has_seen(found, others, ["x"] * 5).tolist() == [1, 0, 0, 0, 0]
+    assert has_seen(found, [*others, "P/008-1.jpg"], [*"xxxxx", "known"]).tolist() == [
         1,
         1,
         0,
@@ -86,7 +87,7 @@ def test_other_tiles_of_its_photographs_count_as_seen():
         0,
         1,
     ]
-    assert found.photographs == PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"]
+    assert found.source_photographs == PHOTOGRAPHS["training"] | PHOTOGRAPHS["validation"]
     assert sum(map(len, PHOTOGRAPHS.values())) == len(frozenset.union(*PHOTOGRAPHS.values()))
 
 
@@ -103,11 +104,11 @@ def test_adapting_it_learns_a_look_alike_and_inherits_what_it_has_seen(tmp_path)
     assert before[0] > 2 and after[0] < before[0] / 2 and after[1] > 3
     assert adapted.decoder is builtin_detector().decoder
     assert adapted.trained_on > builtin_detector().trained_on
-    assert adapted.photographs == builtin_detector().photographs
+    assert adapted.source_photographs == builtin_detector().source_photographs
 
 
 def test_a_score_allows_for_area():
-    pooling, heat = Pooling("hottest", 8, allowance=0.25), np.zeros((16, 16 * 250), np.float32)
+    pooling, heat = Pooling("hottest", 8, area_penalty=0.25), np.zeros((16, 16 * 250), np.float32)
     heat[0, :8] = 3
     assert (pooling(heat[:, :16]), pooling(heat[:8, :8])) == (3, 3)
     assert pooling(heat) == pytest.approx(3 / (1 + 0.25 * np.log(250)))
@@ -144,9 +145,9 @@ def test_a_training_batch_depends_only_on_its_step(monkeypatch):
 def test_on_photographs_that_it_has_not_seen():
     for surface, least in (("deck", 0.89), ("wall", 0.93), ("pavement", 0.92)):
         images = Images(DATA, surface)
-        paths, truth = images.paths[images.reporting], images.truth[images.reporting]
-        evidence = evidence_for_testing(builtin_detector(), score(builtin_detector(), paths), truth)
-        assert (evidence.seen, evidence.auc > least) == (0, True)
+        paths, truth = images.paths[images.test], images.truth[images.test]
+        labelled = evidence_for_testing(builtin_detector(), score(builtin_detector(), paths), truth)
+        assert (labelled.seen, labelled.auc > least) == (0, True)
 
 
 @needs_data

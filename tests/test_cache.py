@@ -7,8 +7,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from orangecontrib.cracks.networks.cache import Cache
-from orangecontrib.cracks.networks.jobs import Running, compute_each
+from orangecontrib.cracks.execution.cache import Cache
+from orangecontrib.cracks.execution.runner import RunOptions, compute_each
 from orangecontrib.cracks.progress import silent
 
 from .support import folder
@@ -22,6 +22,8 @@ def cache_file(tmp_path, monkeypatch):
 
 
 class Counting:
+    result_type = np.ndarray
+
     def __init__(self, identity, most):
         self.identity, self.most, self.calls = identity, most, 0
 
@@ -34,7 +36,9 @@ class Counting:
 
 def calls(identity="a", most=None, **options):
     job = Counting(identity, most)
-    assert len(list(compute_each(folder("test").paths, job, "", silent, Running(**options)))) == 12
+    assert (
+        len(list(compute_each(folder("test").paths, job, "", silent, RunOptions(**options)))) == 12
+    )
     return job.calls
 
 
@@ -71,7 +75,7 @@ def test_scattered_damage_never_gives_a_wrong_result(cache_file):
         damaged.tofile(file := cache_file.with_name(f"{number}.sqlite"))
         with closing(Cache(file)) as cache:
             for key, array in arrays.items():
-                found = cache.get(key)
+                found = cache.get(key, np.ndarray)
                 assert found is None or np.array_equal(found, array)
                 lost += found is None
     assert lost
@@ -82,9 +86,9 @@ def test_it_stays_within_its_limit_and_drops_the_oldest(cache_file, monkeypatch)
     with closing(Cache()) as cache:
         for number in range(500):
             cache.put(str(number), np.full(2500, number, np.float32))
-            assert cache.get("0")[0] == 0
-        assert cache.get("1") is None
-        assert cache.get("499")[0] == 499
+            assert cache.get("0", np.ndarray)[0] == 0
+        assert cache.get("1", np.ndarray) is None
+        assert cache.get("499", np.ndarray)[0] == 499
     assert cache_file.stat().st_size < 1.3e6
 
 
@@ -95,13 +99,13 @@ def test_a_journal_keeps_everything_whatever_the_caches_limit(tmp_path, monkeypa
 
 def test_two_programs_share_it(cache_file):
     code = (
-        "import sys, numpy; from orangecontrib.cracks.networks.cache import Cache; c = Cache()\n"
+        "import sys, numpy; from orangecontrib.cracks.execution.cache import Cache; c = Cache()\n"
         "for n in range(300): c.put(sys.argv[1] + str(n), numpy.full(500, n))\nc.close()"
     )
     programs = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
     assert [program.wait() for program in programs] == [0, 0]
     with closing(Cache()) as cache:
-        assert all(cache.get(f"{name}{n}")[0] == n for name in "ab" for n in range(300))
+        assert all(cache.get(f"{name}{n}", np.ndarray)[0] == n for name in "ab" for n in range(300))
 
 
 def test_opening_it_while_another_program_does(cache_file):
@@ -111,4 +115,4 @@ def test_opening_it_while_another_program_does(cache_file):
     threading.Timer(0.3, other.close).start()
     with closing(Cache()) as cache:
         cache.put("a", np.ones(3))
-        assert cache.get("a").tolist() == [1, 1, 1]
+        assert cache.get("a", np.ndarray).tolist() == [1, 1, 1]

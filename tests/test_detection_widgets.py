@@ -16,8 +16,8 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.mapping import Mapper
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.samples import sample_folder
 from orangecontrib.cracks.progress import silent
+from orangecontrib.cracks.synthetic.samples import sample_folder
 from orangecontrib.cracks.widgets.owcrackdetector import OWCrackDetector
 from orangecontrib.cracks.widgets.owcrackimages import OWCrackImages
 from orangecontrib.cracks.widgets.owcracksplitter import OWCrackSplitter
@@ -72,7 +72,7 @@ class TestCrackSplitter(CrackWidgetTest):
         results = []
         for data in (folder_table(find_images(sample_folder())), imported(sample_folder())):
             self.give(data=data)
-            photographs = [set(locations.photographs(part)) for part in self.sets()]
+            photographs = [set(locations.source_groups(part)) for part in self.sets()]
             assert sum(map(len, photographs)) == len(set.union(*photographs)) == 30
             results.append([sorted(locations.image_paths(part)) for part in self.sets()])
         assert results[0] == results[1]
@@ -135,7 +135,7 @@ class TestFCDDTrainer(CrackWidgetTest):
         choose(self.widget.labels.combos["cracked"], "ignored")
         found = self.output("model").detector
         assert found.training["cracked_images"] == 0
-        assert detect(found, table("test"), silent).evidence.cracked.sum() == 5
+        assert detect(found, table("test"), silent).labelled.cracked.sum() == 5
 
     def test_stop_and_keep_then_cancel(self):
         self.widget.epochs = 1000
@@ -186,9 +186,9 @@ class TestYoudenCalibrator(CrackWidgetTest):
         assert "Accuracy" in self.report()
 
     def test_j_is_a_number_and_a_gap_that_follows_the_line(self):
-        evidence, plots = self.widget.evidence, self.widget.plots
+        labelled, plots = self.widget.labelled, self.widget.plots
         assert "Add 22 cracked images and 22" in messages(self.widget.Warning)
-        threshold = np.median(evidence.scores[~evidence.cracked])
+        threshold = np.median(labelled.scores[~labelled.cracked])
         plots.dragged.emit(threshold)
         assert np.allclose(plots.roc_gap.bar.getData(), [[0.5, 0.5], [0.5, 1]])
         assert np.allclose(plots.rates_gap.bar.getData(), [[np.log10(threshold)] * 2, [0.5, 1]])

@@ -17,7 +17,7 @@ from orangecontrib.cracks.detection.outlining import Outliner
 from orangecontrib.cracks.detection.recipes import DEFAULT
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.errors import CrackError
-from orangecontrib.cracks.networks import loading, probing, running, speedups
+from orangecontrib.cracks.networks import frozen, loading, probing, speedups
 from orangecontrib.cracks.networks.devices import FAST_CPU, PLAIN_CPU
 from orangecontrib.cracks.progress import silent
 
@@ -33,7 +33,7 @@ def another_computer(monkeypatch):
     monkeypatch.delenv("ORANGE_CRACKS_DEVICE", raising=False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", functools.cache(bool))  # torch unwraps
-    monkeypatch.setattr(running, "_kept", OrderedDict())
+    monkeypatch.setattr(frozen, "_kept", OrderedDict())
     probing._fault.cache_clear()
     probing._pass_over.cache_clear()
     yield

@@ -12,7 +12,7 @@ from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.exploration.embedding import GENERAL_FOCUSED, embedder_for
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.networks import running, weights
+from orangecontrib.cracks.networks import frozen, weights
 from orangecontrib.cracks.networks.catalog import BACKBONES, WEIGHTS
 from orangecontrib.cracks.widgets.owcrackdetector import OWCrackDetector
 from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
@@ -40,7 +40,7 @@ class TestOnANewComputer(CrackWidgetTest):
         self.enterContext(patch.object(weights, "_asking", True))
         self.hub = self.enterContext(serving(content, scratch()))
         self.enterContext(patch.dict("os.environ", ORANGE_CRACKS_CACHE=str(scratch())))
-        self.enterContext(patch.object(running, "_kept", OrderedDict()))
+        self.enterContext(patch.object(frozen, "_kept", OrderedDict()))
 
     def test_every_widget_asks_and_one_yes_serves_for_all(self):
         kinds = OWHeatmapViewer, OWYoudenCalibrator, OWCrackMeasure

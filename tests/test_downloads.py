@@ -14,7 +14,7 @@ from huggingface_hub import constants, file_download
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.errors import WeightsUnavailable, explained
-from orangecontrib.cracks.networks import downloading, running, weights
+from orangecontrib.cracks.networks import downloading, frozen, weights
 from orangecontrib.cracks.networks.catalog import BACKBONES, hub_weights
 
 from .hub import CUT, PAGE, serving, starts
@@ -156,17 +156,17 @@ def test_no_token_and_no_usage_data_are_sent(hub, monkeypatch):
 
 
 def test_a_download_holds_up_no_other_network(hub, monkeypatch):
-    monkeypatch.setattr(running, "_kept", OrderedDict())
+    monkeypatch.setattr(frozen, "_kept", OrderedDict())
     hub.faults, stop = ["stall"], threading.Event()
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(
-            running.frozen_network, BACKBONES["resnet34"], cancel_if(lambda _: stop.is_set())
+            frozen.frozen_network, BACKBONES["resnet34"], cancel_if(lambda _: stop.is_set())
         )
         try:
             while not hub.requests and not slow.done():
                 time.sleep(0.01)
             never_waiting = cancel_if(lambda step: step.message.startswith("Waiting"))
-            running.frozen_network(builtin_detector().backbone, never_waiting)
+            frozen.frozen_network(builtin_detector().backbone, never_waiting)
         finally:
             stop.set()
         assert isinstance(slow.exception(), Cancelled)

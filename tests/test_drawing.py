@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from orangecontrib.cracks.imaging.confetti import draw_confetti
-from orangecontrib.cracks.imaging.drawn_cracks import draw_crack
-from orangecontrib.cracks.imaging.strokes import stroke
 from orangecontrib.cracks.imaging.tiles import Sizing, turned
+from orangecontrib.cracks.synthetic.confetti import draw_confetti
+from orangecontrib.cracks.synthetic.drawn_cracks import draw_crack
+from orangecontrib.cracks.synthetic.strokes import stroke
 
 GREY = np.full((256, 256, 3), 150, np.uint8)
 

@@ -11,18 +11,19 @@ from safetensors.torch import load_file, save_file
 
 from orangecontrib.cracks.adapters.embeddings import embedded_table
 from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.detection.seen import has_seen
 from orangecontrib.cracks.errors import WeightsUnavailable
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.exploration.embedding import embed, embedder_for
 from orangecontrib.cracks.exploration.neighbours import unit_rows
 from orangecontrib.cracks.exploration.profiles import separation
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.lookalikes import shadow, stain
 from orangecontrib.cracks.imaging.reading import read_image, resize
 from orangecontrib.cracks.imaging.splits import balanced_sample
 from orangecontrib.cracks.networks.catalog import WEIGHTS
-from orangecontrib.cracks.networks.jobs import UNCACHED
 from orangecontrib.cracks.networks.weights import fetch
+from orangecontrib.cracks.synthetic.lookalikes import shadow, stain
 
 from .canvas import imported
 from .support import DATA, cracked, detector, folder, needs_data, planted, save, sound, write_folder
@@ -102,7 +103,7 @@ def test_crack_focused_on_real_walls_that_it_has_not_seen():
     images, embedder = find_images(DATA / "sdnet2018" / "wall"), embedder_for()
     rows = balanced_sample(images.truth(), 1800)
     found = embed(embedder, images.subset(rows).paths)
-    unseen = ~embedder.focus.has_seen(images.subset(rows).paths, found.hashes)
+    unseen = ~has_seen(embedder.focus, images.subset(rows).paths, found.hashes)
     assert 200 < sum(unseen) < 500
     figures = separation(
         ward(found.vectors[unseen]).cut(Cut()), images.truth()[rows][unseen]

@@ -15,7 +15,7 @@ from orangecontrib.cracks.adapters.measures import WIDTH_UNIT
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.exploration.embedding import embedder_for
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.widgets.common.cluster_table import NAME, SIZE
+from orangecontrib.cracks.widgets.cluster_profiler.cluster_table import NAME, SIZE
 from orangecontrib.cracks.widgets.owclusterprofiler import OWClusterProfiler
 from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
 from orangecontrib.cracks.widgets.owimagemap import OWImageMap

@@ -64,7 +64,7 @@ def test_a_full_disk_leaves_the_old_results(tmp_path, monkeypatch, capsys):
 def test_an_output_that_cannot_be_written_fails_before_the_work(tmp_path, capsys):
     (tmp_path / "file").touch()
     out = tmp_path / "file" / "out"
-    with patch("orangecontrib.cracks.networks.jobs.Source") as opened:
+    with patch("orangecontrib.cracks.execution.runner.Source") as opened:
         assert run("inspect", folder("test").root, "-o", out) == 1
     opened.assert_not_called()
     said = capsys.readouterr().err

@@ -5,7 +5,7 @@ import pytest
 
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.files import picture_folder, replacing, write_csv
-from orangecontrib.cracks.imaging.folders import find_images, source_photographs, surface_of
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.labels import (
     CRACKED,
     IGNORED,
@@ -14,6 +14,7 @@ from orangecontrib.cracks.imaging.labels import (
     recognise,
     truth_of,
 )
+from orangecontrib.cracks.imaging.sdnet import source_photographs, surface_of
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.reporting.report import Heading, write_report
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.inspection import inspect, reassessed
-from orangecontrib.cracks.survey.report import Heading, write_report
 from orangecontrib.cracks.survey.review import Review
 from orangecontrib.cracks.survey.scales import UNSCALED, ScaleInput
 from orangecontrib.cracks.survey.standards import STANDARDS, TOO_THIN

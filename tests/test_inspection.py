@@ -9,9 +9,10 @@ from PIL.ExifTags import GPS, IFD, Base
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.reading import read_image
-from orangecontrib.cracks.survey import edits, report
+from orangecontrib.cracks.reporting import report
+from orangecontrib.cracks.reporting.export import export
+from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.assessment import Photograph
-from orangecontrib.cracks.survey.export import export
 from orangecontrib.cracks.survey.inspection import inspect
 from orangecontrib.cracks.survey.review import Review
 

@@ -17,13 +17,13 @@ from orangecontrib.cracks.detection.mapping import Mapper
 from orangecontrib.cracks.detection.model_file import from_bytes, to_bytes
 from orangecontrib.cracks.detection.scoring import map_of
 from orangecontrib.cracks.errors import CrackError
-from orangecontrib.cracks.imaging.strokes import blur, shade, stroke
-from orangecontrib.cracks.networks.jobs import UNCACHED
-from orangecontrib.cracks.survey.continuing import continuations
-from orangecontrib.cracks.survey.cracks import STATION, Crack, in_box
+from orangecontrib.cracks.execution.runner import UNCACHED
+from orangecontrib.cracks.measuring.continuing import continuations
+from orangecontrib.cracks.measuring.cracks import STATION, Crack, in_box
+from orangecontrib.cracks.measuring.jobs import FindingsJob
+from orangecontrib.cracks.measuring.linking import in_line
 from orangecontrib.cracks.survey.inspection import Photograph, inspect
-from orangecontrib.cracks.survey.jobs import FindingsJob
-from orangecontrib.cracks.survey.linking import in_line
+from orangecontrib.cracks.synthetic.strokes import blur, shade, stroke
 from training.builtin import site_marks
 
 from .support import DATA, cracked, needs_data, planted, save, scratch, sound, two_cracks
@@ -242,6 +242,6 @@ def test_the_cases_that_were_cleared():
 @needs_data
 @pytest.mark.parametrize(("name", "least"), [("bridges", 0.7), ("dam", 0.87), ("drone", 0.85)])
 def test_line_f1_on_other_cameras(name, least):
-    paths = other_cameras(DATA, name, "reporting")[-5 if name == "bridges" else 0 :]
+    paths = other_cameras(DATA, name, "test")[-5 if name == "bridges" else 0 :]
     counts = [line_counts(found_in(path.read_bytes())[1], outline_of(path)) for path in paths]
     assert line_f1(counts)[0] > least

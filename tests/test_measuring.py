@@ -10,15 +10,14 @@ from scipy import ndimage
 from benchmarks.references import readings
 from benchmarks.rendered import is_within, render
 from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.execution.jobs import Source
 from orangecontrib.cracks.imaging.reading import read_image
-from orangecontrib.cracks.networks.jobs import Source
+from orangecontrib.cracks.measuring.jobs import FindingsJob, grey_of
+from orangecontrib.cracks.measuring.lines import followed, measure
+from orangecontrib.cracks.measuring.pairs import separate_pairs
+from orangecontrib.cracks.measuring.quality import Quality
+from orangecontrib.cracks.measuring.skeleton import centres_of, trees_of
 from orangecontrib.cracks.progress import silent
-from orangecontrib.cracks.survey.findings import findings_in, mask_in
-from orangecontrib.cracks.survey.jobs import FindingsJob, grey_of
-from orangecontrib.cracks.survey.measuring import followed, measure
-from orangecontrib.cracks.survey.pairs import separate_pairs
-from orangecontrib.cracks.survey.quality import Quality
-from orangecontrib.cracks.survey.skeleton import centres_of, trees_of
 
 from .support import DATA, detector, needs_data, planted, sound
 
@@ -41,9 +40,8 @@ def found_in(picture, using=None):
         stream = io.BytesIO()
         Image.fromarray(picture).save(stream, "BMP")
         picture = stream.getvalue()
-    result = FindingsJob(using or builtin_detector())(Source(picture), silent)
-    findings = findings_in(result)
-    return findings, mask_in(result, findings.shape)
+    findings = FindingsJob(using or builtin_detector())(Source(picture), silent)
+    return findings, findings.mask()
 
 
 @settings(max_examples=25)

@@ -14,7 +14,7 @@ from orangecontrib.cracks.detection.model_file import (
 )
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.errors import CrackError
-from orangecontrib.cracks.networks.jobs import UNCACHED
+from orangecontrib.cracks.execution.runner import UNCACHED
 
 from .support import detector, folder
 

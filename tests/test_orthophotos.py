@@ -9,9 +9,9 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.no_data import border_of, surface_in
 from orangecontrib.cracks.imaging.reading import read_image
+from orangecontrib.cracks.measuring.jobs import grey_of
+from orangecontrib.cracks.measuring.quality import Quality
 from orangecontrib.cracks.survey.inspection import inspect, photographs_in
-from orangecontrib.cracks.survey.jobs import grey_of
-from orangecontrib.cracks.survey.quality import Quality
 
 from .support import DATA, camera, detector, needs_data, planted, rows, run, save, sound
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orangecontrib.cracks.measuring.quality import Quality
 from orangecontrib.cracks.survey import edits
-from orangecontrib.cracks.survey.quality import Quality
 from orangecontrib.cracks.survey.review import Review
 
 from .surveys import after, findings_of, line, photo_with, row_of, unmeasured

@@ -14,8 +14,8 @@ from PIL import Image, ImageQt
 from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.measuring.findings import packed
 from orangecontrib.cracks.survey import inspection
-from orangecontrib.cracks.survey.findings import packed
 from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 
 from .canvas import CrackWidgetTest, wait_until

@@ -13,11 +13,12 @@ from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.detection.builtin import EDITIONS, builtin_detector, edition_of
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.recipes import DEFAULT, RECIPES
+from orangecontrib.cracks.detection.seen import has_seen
 from orangecontrib.cracks.detection.stand_in import stand_in_recipe
 from orangecontrib.cracks.exploration.embedding import stand_in_focus
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import hashes_of
-from orangecontrib.cracks.networks import running, weights
+from orangecontrib.cracks.networks import frozen, weights
 from orangecontrib.cracks.progress import silent
 from orangecontrib.cracks.widgets.owclusterprofiler import OWClusterProfiler
 from orangecontrib.cracks.widgets.owcrackdetector import OWCrackDetector
@@ -78,7 +79,7 @@ def test_the_stand_in_has_met_no_tile_and_is_found_for_renamed_ones(tmp_path):
     for number, path in enumerate(paths[::400]):
         shutil.copy(path, tmp_path / f"tile {number}.jpg")
     focus = stand_in_focus(builtin_detector(), find_images(tmp_path).paths)
-    assert not focus.has_seen(paths, list(hashes_of(paths, silent))).any()
+    assert not has_seen(focus, paths, list(hashes_of(paths, silent))).any()
 
 
 @needs_data
@@ -125,7 +126,7 @@ class TestWidgets(CrackWidgetTest):
         self.enterContext(serving(b"", scratch()))
         self.enterContext(patch.dict("os.environ", ORANGE_CRACKS_CACHE=str(scratch())))
         self.enterContext(patch.object(weights, "_asking", True))
-        self.enterContext(patch.object(running, "_kept", OrderedDict()))
+        self.enterContext(patch.object(frozen, "_kept", OrderedDict()))
         self.widget = self.create_widget(OWCrackEmbedder)
         self.give(images=self.data)
         assert "ConvNeXt-T" in self.widget.download_bar.text.text()

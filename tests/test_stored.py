@@ -33,7 +33,7 @@ def test_a_version_2_model_keeps_its_scores(monkeypatch, tmp_path):
     large = save(tmp_path / "a.png", np.tile(read_image(paths[0]), (2, 2, 1)))
     scores = score(detector, [*paths, large]).values
     assert scores == pytest.approx([17.659, 1.0998, 27.625], rel=1e-3)
-    assert detector.photographs == {"7001"}
+    assert detector.source_photographs == {"7001"}
 
 
 @pytest.mark.parametrize(("edition", "expected"), [(1, [11.5725, 0.0063]), (2, [13.4836, 0.0062])])

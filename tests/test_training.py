@@ -17,7 +17,7 @@ from orangecontrib.cracks.detection.recipes import PAPER
 from orangecontrib.cracks.detection.scoring import map_of, score, size_warning
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.errors import CrackError
-from orangecontrib.cracks.networks.jobs import UNCACHED
+from orangecontrib.cracks.execution.runner import UNCACHED
 from orangecontrib.cracks.progress import StopAndKeep
 
 from .support import QUICK, cracked, detector, folder, planted, save, sound
@@ -86,7 +86,7 @@ def test_a_hairline_is_found_in_place_in_a_large_photograph(tmp_path):
     scores = score(detector(), [path])
     assert detector().is_cracked(scores.values).all()
     assert size_warning(detector(), scores) is None
-    unallowing = replace(detector(), pooling=replace(detector().pooling, allowance=0))
+    unallowing = replace(detector(), pooling=replace(detector().pooling, area_penalty=0))
     assert "larger" in size_warning(unallowing, scores)
 
 

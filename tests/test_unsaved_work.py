@@ -8,7 +8,7 @@ from AnyQt.QtTest import QTest
 from orangecanvas.document.schemeedit import SchemeEditWidget
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
 
-from orangecontrib.cracks.widgets.common import journal
+from orangecontrib.cracks.widgets.crack_measure import journal
 
 from .canvas import CrackWidgetTest, Workflow, messages, registry
 from .support import ROOT
@@ -16,7 +16,7 @@ from .support import ROOT
 STORED = ROOT / "tests" / "stored"
 KILLED = """
 import json, os, pathlib, sys
-from orangecontrib.cracks.widgets.common import journal
+from orangecontrib.cracks.widgets.crack_measure import journal
 journal.journal_folder = lambda: pathlib.Path(sys.argv[1])
 kept = journal.Journal()
 for before, after in json.loads(sys.argv[2]):

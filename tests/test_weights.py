@@ -10,8 +10,8 @@ from orangecontrib.cracks.errors import WeightsUnavailable
 from orangecontrib.cracks.networks import weights
 from orangecontrib.cracks.networks.catalog import BACKBONES, WEIGHTS
 from orangecontrib.cracks.networks.devices import Device
+from orangecontrib.cracks.networks.frozen import FrozenNetwork
 from orangecontrib.cracks.networks.loading import load_module
-from orangecontrib.cracks.networks.running import FrozenNetwork
 
 from .support import cracked
 

@@ -13,8 +13,8 @@ from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.detection.recipes import PAPER
 from orangecontrib.cracks.exploration.clustering import Cut, ward
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.sample_site import PHOTOGRAPHS
-from orangecontrib.cracks.imaging.samples import WRONG_LABELS, sample_folder
+from orangecontrib.cracks.synthetic.sample_site import PHOTOGRAPHS
+from orangecontrib.cracks.synthetic.samples import WRONG_LABELS, sample_folder
 
 from .canvas import CrackWidgetTest, Workflow
 from .support import DATA, ROOT, detector, folder, needs_data, scratch
@@ -38,11 +38,11 @@ class TestTrainingTutorial(WorkflowTest):
         assert workflow.run().errors() == {}
         detection = workflow["Crack Detector"].detection
         counted = len(workflow["Confusion Matrix"].results.actual)
-        assert counted == len(detection.paths) - detection.evidence.seen
+        assert counted == len(detection.paths) - detection.labelled.seen
         assert workflow["ROC Analysis"].results is not None
         assert len(workflow["Heatmap Viewer"].gallery.cards.rows) == len(detection.paths)
         assert "Youden" in workflow["Heatmap Viewer"].detection.detector.threshold_rule
-        return detection.evidence.figures(detection.detector.threshold)
+        return detection.labelled.figures(detection.detector.threshold)
 
     def test_as_shipped(self):
         assert self.figures(self.load(tutorial(2)))["AUC"] > 0.9
@@ -77,8 +77,8 @@ class TestTrainingTutorial(WorkflowTest):
         workflow["Crack Images"].open_folder(str(root))
         assert self.figures(workflow)["AUC"] > 0.82
         calibrator, detection = workflow["Youden Calibrator"], workflow["Crack Detector"].detection
-        assert len(calibrator.evidence.rows) == len(calibrator.data)
-        assert len(detection.evidence.rows) == len(detection.paths)
+        assert len(calibrator.labelled.rows) == len(calibrator.data)
+        assert len(detection.labelled.rows) == len(detection.paths)
         assert detection.detector.backbone.pretraining.startswith("ImageNet-22k")
 
 
@@ -87,8 +87,8 @@ class TestOtherTutorials(WorkflowTest):
         workflow = self.load(tutorial(1)).run()
         assert workflow.errors() == {}
         detection = workflow["Heatmap Viewer"].detection
-        assert (detection.detector, detection.evidence.seen) == (builtin_detector(), 0)
-        assert detection.evidence.confusion(detection.detector.threshold).accuracy > 0.93
+        assert (detection.detector, detection.labelled.seen) == (builtin_detector(), 0)
+        assert detection.labelled.confusion(detection.detector.threshold).accuracy > 0.93
 
     def test_the_inspection(self):
         workflow = self.load(tutorial(5)).run()
@@ -134,8 +134,8 @@ class TestOtherTutorials(WorkflowTest):
         assert len(wrong) > 2 and wrong <= suspects and len(suspects) < len(names) / 20
         before, after = (workflow[title].detection for title in ("Test Before", "Test After"))
         assert before.paths == after.paths and before.detector != after.detector
-        for evidence in (before.evidence, after.evidence):
-            assert evidence.seen == 0 and evidence.auc > 0.9
+        for labelled in (before.labelled, after.labelled):
+            assert labelled.seen == 0 and labelled.auc > 0.9
 
     def test_fcdd_as_published(self):
         workflow = self.load(tutorial(6))
@@ -146,12 +146,12 @@ class TestOtherTutorials(WorkflowTest):
         trainer.commit.now()
         assert workflow.run().errors() == workflow.warnings() == {}
         theirs, ours = (workflow[f"{whose} Heatmaps"].detection for whose in ("Gao", "Our"))
-        assert theirs.paths == ours.paths and len(ours.evidence.rows) == len(ours.paths)
+        assert theirs.paths == ours.paths and len(ours.labelled.rows) == len(ours.paths)
         assert (
             theirs.detector.backbone.name == "vgg16" and "Youden" in theirs.detector.threshold_rule
         )
         assert theirs.detector.training["anomalies"] == "draw_confetti"
-        assert 0.6 < theirs.evidence.auc < ours.evidence.auc
+        assert 0.6 < theirs.labelled.auc < ours.labelled.auc
 
 
 class TestSavedWorkflows(WorkflowTest):

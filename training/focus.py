@@ -18,7 +18,7 @@ RECIPE = replace(
     most_tiles=2000,
     examples=4000,
     crack_copies=1,
-    boost=1,
+    secondary_gain=1,
 )
 
 

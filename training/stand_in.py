@@ -13,8 +13,8 @@ from orangecontrib.cracks import exploration
 from orangecontrib.cracks.detection.model_file import save_detector
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.imaging.reading import hashes_of, read_image
-from orangecontrib.cracks.imaging.samples import SURFACES, sample_tile
 from orangecontrib.cracks.progress import silent
+from orangecontrib.cracks.synthetic.samples import SURFACES, sample_tile
 
 from .builtin.camera import photographed
 from .builtin.surroundings import asphalt

@@ -9,26 +9,12 @@ from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
-import platformdirs
-
 from .errors import CrackError
 
 PathLike = str | os.PathLike[str]
 OUTPUT_MARKER = ".orange-cracks-output"
 SCRATCH = ".orange-cracks-unfinished-"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def cache_folder() -> Path:
-    """Where results that can be computed again are kept."""
-    chosen = os.environ.get("ORANGE_CRACKS_CACHE")
-    return Path(chosen or platformdirs.user_cache_dir("orange3-cracks", appauthor=False))
-
-
-def data_folder() -> Path:
-    """Where downloaded weights are kept."""
-    chosen = os.environ.get("ORANGE_CRACKS_DATA")
-    return Path(chosen or platformdirs.user_data_dir("orange3-cracks", appauthor=False))
 
 
 @contextmanager

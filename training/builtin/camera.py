@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image, ImageFilter
 
-from orangecontrib.cracks.imaging.strokes import clouds, log_uniform
+from orangecontrib.cracks.synthetic.strokes import clouds, log_uniform
 
 
 def window(plane, box, side):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, softmax
 
-from orangecontrib.cracks.imaging.drawn_cracks import draw_crack
-from orangecontrib.cracks.imaging.strokes import blur, log_uniform
 from orangecontrib.cracks.imaging.tiles import turned
+from orangecontrib.cracks.synthetic.drawn_cracks import draw_crack
+from orangecontrib.cracks.synthetic.strokes import blur, log_uniform
 
 from . import fractures, marks, site_marks, surroundings
 from .camera import aim, photographed, view, window

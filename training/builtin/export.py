@@ -53,8 +53,8 @@ def export(network, data, seed, steps):
     decoder = _halved(network.decoder)
     detector = Detector(backbone, head, SIZING, DEFAULT.pooling, DEFAULT.colours, decoder=decoder)
 
-    training, choosing = Tiles(data, "training"), Tiles(data, "choosing")
-    sound = score(detector, np.array(choosing.paths)[~choosing.cracked]).values
+    training, validation = Tiles(data, "training"), Tiles(data, "validation")
+    sound = score(detector, np.array(validation.paths)[~validation.cracked]).values
     others = [
         path
         for name in (*OUTLINED_SHARES, *UNCRACKED)
@@ -66,8 +66,8 @@ def export(network, data, seed, steps):
         threshold=choose_threshold(sound, np.zeros(len(sound), bool), rule),
         threshold_rule=f"{rule}, on {len(sound)} uncracked tiles",
         threshold_cells=detector.pooling.tile_cells,
-        trained_on=frozenset(hashes_of(training.paths + choosing.paths + others, silent)),
-        photographs=PHOTOGRAPHS["training"] | PHOTOGRAPHS["choosing"],
+        trained_on=frozenset(hashes_of(training.paths + validation.paths + others, silent)),
+        source_photographs=PHOTOGRAPHS["training"] | PHOTOGRAPHS["validation"],
         training={
             "title": f"Built-in detector {EDITION}",
             "recipe": BUILTIN,

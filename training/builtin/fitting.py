@@ -91,5 +91,5 @@ def fit(data, work, seed, steps=STEPS):
                 means = ", ".join(f"{name} {loss:.3f}" for name, loss in sums.items())
                 print(f"Step {step}, {time.monotonic() - began:.0f} s: {means}", flush=True)
                 sums.clear()
-        print("AUC on the choosing tiles:", _aucs(average, Tiles(data, "choosing")), flush=True)
+        print("AUC on the validation tiles:", _aucs(average, Tiles(data, "validation")), flush=True)
     return average.eval()

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from orangecontrib.cracks.imaging.drawn_cracks import STEP, crack_path
-from orangecontrib.cracks.imaging.strokes import blur, clouds, log_uniform, shade, stroke, wobble
+from orangecontrib.cracks.synthetic.drawn_cracks import STEP, crack_path
+from orangecontrib.cracks.synthetic.strokes import blur, clouds, log_uniform, shade, stroke, wobble
 
 from .marks import laid_over
 

@@ -5,9 +5,9 @@ import string
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from orangecontrib.cracks.imaging import lookalikes
 from orangecontrib.cracks.imaging.reading import resize
-from orangecontrib.cracks.imaging.strokes import blur, clouds, log_uniform, shade, stroke
+from orangecontrib.cracks.synthetic import lookalikes
+from orangecontrib.cracks.synthetic.strokes import blur, clouds, log_uniform, shade, stroke
 
 
 def laid_over(image, layer, cover):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from orangecontrib.cracks.imaging.strokes import blur
+from orangecontrib.cracks.synthetic.strokes import blur
 
 CRACK_SHARE, GROUND_SHARE = 0.5, 0.25  # of the greatest darkness nearby
 LEAST_CONTRAST = 2.5  # times the grain's

@@ -4,8 +4,8 @@ the pixels where a crack is now hidden."""
 import numpy as np
 from PIL import Image, ImageDraw
 
-from orangecontrib.cracks.imaging.lookalikes import across_line
-from orangecontrib.cracks.imaging.strokes import blur, clouds, log_uniform, shade, wobble
+from orangecontrib.cracks.synthetic.lookalikes import across_line
+from orangecontrib.cracks.synthetic.strokes import blur, clouds, log_uniform, shade, wobble
 
 from .marks import laid_over
 

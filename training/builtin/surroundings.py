@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from orangecontrib.cracks.imaging.drawn_cracks import crack_path
-from orangecontrib.cracks.imaging.strokes import blur, clouds, log_uniform, shade
+from orangecontrib.cracks.synthetic.drawn_cracks import crack_path
+from orangecontrib.cracks.synthetic.strokes import blur, clouds, log_uniform, shade
 
 SIDE = 256
 SHAPE = (SIDE, SIDE)

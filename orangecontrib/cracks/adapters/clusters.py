@@ -10,6 +10,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import Results
 
 from ..detection.builtin import edition_of
+from ..detection.seen import has_seen
 from ..errors import CrackError
 from ..exploration.clustering import NO_CLUSTER, leaves_among
 from ..exploration.neighbours import Distance, Space, usable_rows
@@ -110,8 +111,8 @@ def profile_clusters(
     seen = np.zeros(len(data), bool)
     if (focus := focus_of(data.domain)) and not np.isnan(truth).all():
         hashes[:] = hashes or list(map(str, hashes_of(paths, part(progress, 0.5, 1))))
-        seen = focus.has_seen(paths, hashes) & ~np.isnan(truth)
-    figures = separation(clusters, np.where(seen, np.nan, truth), locations.photographs(data))
+        seen = has_seen(focus, paths, hashes) & ~np.isnan(truth)
+    figures = separation(clusters, np.where(seen, np.nan, truth), locations.source_groups(data))
     rows = leaves_among(np.intersect1d(usable_rows(vectors), np.flatnonzero(clusters >= 0)))
     placer = None
     if len(rows) and vectors.shape[1] > 1:

@@ -7,8 +7,9 @@ from contextlib import suppress
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
 
-from ..imaging.folders import LOOSE, ImageFolder, source_photographs, surface_of
+from ..imaging.folders import LOOSE, ImageFolder
 from ..imaging.labels import recognise
+from ..imaging.sdnet import source_photographs, surface_of
 from .labelling import CLASSES, CONDITION
 from .locations import PHOTOGRAPH
 from .moves import LISTED, NAME

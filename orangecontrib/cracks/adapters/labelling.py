@@ -25,6 +25,15 @@ OUR_OPINIONS = ("prediction", "verdict", "mark")
 MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
 
 
+def class_codes(cracked: np.ndarray) -> np.ndarray:
+    """Each row's place in `CLASSES`, as an Orange column holds it; NaN stays NaN.
+
+    In every array of ours 1 means cracked. Orange numbers a column's values instead, and saved
+    workflows rest on "cracked" coming first, so this is the one place that converts.
+    """
+    return 1 - np.asarray(cracked, float)
+
+
 def value_meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
     return [chosen.get(value) or recognise(value) for value in variable.values]
 
@@ -112,7 +121,7 @@ def training_truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
 
 def with_truth(data: Table, cracked: np.ndarray) -> Table:
     """The same rows with these labels as the class. Another class stays as a meta."""
-    old, codes = data.domain, 1 - np.asarray(cracked, float)
+    old, codes = data.domain, class_codes(cracked)
     labels = old.class_vars[0] if len(old.class_vars) == 1 else None
     same = labels and labels.is_discrete and labels.values == CLASSES
     if same and np.array_equal(data.Y, codes, equal_nan=True) and not data.attributes.get(MEANINGS):

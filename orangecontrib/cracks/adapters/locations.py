@@ -10,8 +10,8 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 
 from ..errors import CrackError
-from ..imaging.folders import source_photographs
 from ..imaging.reading import SUFFIXES
+from ..imaging.sdnet import source_photographs
 from ..imaging.sources import is_address
 from .moves import LISTED, move_of, moved
 from .spreadsheets import open_sheets
@@ -143,7 +143,7 @@ def _local(location: str) -> str:
     return url2pathname(urlsplit(location).path) if location.startswith("file:") else location
 
 
-def photographs(data: Table) -> list[str | None]:
+def source_groups(data: Table) -> list[str | None]:
     """Each image's source photograph, from its column or else from the files' names."""
     if PHOTOGRAPH in data.domain:
         return texts_of(data, data.domain[PHOTOGRAPH])

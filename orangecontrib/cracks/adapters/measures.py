@@ -9,10 +9,10 @@ import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeVariable, Variable
 
 from ..errors import CrackError
+from ..reporting.sheets import Column, crack_columns, every_crack, image_columns
 from ..survey.assessment import CRACKED, NONE_FOUND, VERDICTS, Photograph
 from ..survey.inspection import Inspection
 from ..survey.scales import Kind, ScaleInput
-from ..survey.sheets import Column, crack_columns, every_crack, image_columns
 from . import locations, tables
 from .embeddings import is_embedded
 from .scores import scored_table

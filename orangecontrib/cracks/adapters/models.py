@@ -11,7 +11,7 @@ from ..detection.detector import Detector
 from ..detection.recipes import DEFAULT, Recipe
 from ..detection.scoring import score
 from ..errors import CrackError
-from ..imaging.labels import CRACKED, SOUND, Meanings, innermost_meaning, lasting
+from ..imaging.labels import CRACKED, SOUND, Meanings, innermost_meaning, remembered_meanings
 from ..imaging.reading import Skipped, describe_skipped
 from ..progress import Progress, silent
 from . import labelling, locations
@@ -94,7 +94,9 @@ class FCDDLearner(Learner):
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         labels = labelling.label_variable(domain)
-        if labels is None or _is_binary(labels, labelling.answers(domain) | lasting(self.meanings)):
+        if labels is None or _is_binary(
+            labels, labelling.answers(domain) | remembered_meanings(self.meanings)
+        ):
             return None
         return (
             "The target must have one value for cracked and one for uncracked. "
@@ -110,5 +112,7 @@ class FCDDLearner(Learner):
         truth = labelling.training_truth(data, meanings)
         from ..detection.training import train
 
-        trained = train(paths, truth, locations.photographs(data), self.recipe, progress, meanings)
+        trained = train(
+            paths, truth, locations.source_groups(data), self.recipe, progress, meanings
+        )
         return CrackModel(trained.detector, labelling.label_variable(data.domain)), trained.skipped

@@ -9,7 +9,7 @@ from Orange.data.util import SharedComputeValue
 from Orange.evaluation import Results
 
 from ..detection.detector import Detector
-from ..detection.metrics import Evidence, evidence_for_testing
+from ..detection.metrics import LabelledScores, evidence_for_testing
 from ..detection.scoring import Scores, score
 from ..imaging.labels import Meanings, UnclearLabels
 from ..progress import Progress
@@ -37,8 +37,8 @@ class PredictionColumn(SharedComputeValue):
     InheritEq = True
 
     def compute(self, _data: Table | None, scores: np.ndarray) -> np.ndarray:
-        sound = ~self.compute_shared.detector.is_cracked(scores)
-        return np.where(np.isnan(scores), np.nan, sound)
+        cracked = self.compute_shared.detector.is_cracked(scores)
+        return labelling.class_codes(np.where(np.isnan(scores), np.nan, cracked))
 
 
 def _columns(domain: Domain, kinds: type | tuple[type, ...]) -> list[Variable]:
@@ -68,7 +68,7 @@ def scored_table(
     """
     scorer = Scorer(detector)
     predict = PredictionColumn(scorer)
-    called = predict.compute(None, scores) if cracked is None else 1 - cracked
+    called = predict.compute(None, scores) if cracked is None else labelling.class_codes(cracked)
     columns = {
         ContinuousVariable(SCORE, compute_value=ScoreColumn(scorer)): scores,
         DiscreteVariable(PREDICTION, labelling.CLASSES, predict): called,
@@ -89,7 +89,7 @@ def evaluation_results(
         row_indices=np.arange(len(data)),
         folds=(Ellipsis,),
         actual=data.Y,
-        predicted=(chances <= 0.5).astype(float),
+        predicted=labelling.class_codes(chances > 0.5),
         probabilities=np.stack([chances, 1 - chances], axis=2),
         failed=[False] * len(chances),
     )
@@ -109,15 +109,15 @@ class Detection:
     unclear: str | None
 
     @cached_property
-    def evidence(self) -> Evidence:
+    def labelled(self) -> LabelledScores:
         return evidence_for_testing(self.detector, self.scores, self.truth)
 
     def results(self) -> Results | None:
-        evidence = self.evidence
-        if not len(evidence.rows):
+        labelled = self.labelled
+        if not len(labelled.rows):
             return None
-        chances = {self.detector.name: self.detector.probability(evidence.scores)}
-        return evaluation_results(self.table[evidence.rows], evidence.cracked, chances)
+        chances = {self.detector.name: self.detector.probability(labelled.scores)}
+        return evaluation_results(self.table[labelled.rows], labelled.cracked, chances)
 
 
 def detect(

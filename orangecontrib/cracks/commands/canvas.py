@@ -7,8 +7,9 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
+from ..environment import data_folder
 from ..errors import CrackError
-from ..files import data_folder, numbered_names, replacing
+from ..files import numbered_names, replacing
 
 
 def copy_of_first_tutorial() -> Path:

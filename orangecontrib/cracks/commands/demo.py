@@ -14,14 +14,15 @@ from ..detection.thresholds import calibrate
 from ..detection.training import train
 from ..exploration.embedding import embed, embedder_for
 from ..files import picture_folder
-from ..imaging.folders import find_images, source_photographs
-from ..imaging.sample_site import MM_PER_PIXEL, site_folder
-from ..imaging.samples import sample_folder
+from ..imaging.folders import find_images
+from ..imaging.sdnet import source_photographs
 from ..imaging.splits import CALIBRATION, TEST, TRAINING, split
-from ..survey.export import export
+from ..reporting.export import export
+from ..reporting.report import Heading
 from ..survey.inspection import photographs_in
-from ..survey.report import Heading
 from ..survey.scales import ScaleInput
+from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
+from ..synthetic.samples import sample_folder
 from . import console, inputs
 from .detection import print_test, write_results
 from .exploration import write_clusters
@@ -38,23 +39,25 @@ def demo(options: Namespace) -> int:
     training, calibration, test = (
         samples.subset(np.flatnonzero(parts == part)) for part in (TRAINING, CALIBRATION, TEST)
     )
-    running = inputs.running_of(options)
+    run_options = inputs.run_options_of(options)
     with console.progress_bar() as progress:
         groups = source_photographs(training.names)
         detector = train(training.paths, training.truth(), groups, progress=progress).detector
-        scores = score(detector, calibration.paths, progress, running)
-        evidence = evidence_for_calibrating(detector, scores, calibration.truth())
-        detector = calibrate(detector, scores, evidence)
+        scores = score(detector, calibration.paths, progress, run_options)
+        labelled = evidence_for_calibrating(detector, scores, calibration.truth())
+        detector = calibrate(detector, scores, labelled)
         scores = export_overlays(
-            detector, test.paths, heatmaps, test.root, progress=progress, running=running
+            detector, test.paths, heatmaps, test.root, progress=progress, run_options=run_options
         )
     save_detector(detector, options.output / "detector.fcdd")
     write_results(detector, test, scores, options.output)
     print_test(detector, scores, test.truth())
     with console.progress_bar() as progress:
         embedder = embedder_for()
-        found = embed(embedder, samples.paths, progress, running)
-    write_clusters(samples, samples.truth(), embedder, found, options.output, running=running)
+        found = embed(embedder, samples.paths, progress, run_options)
+    write_clusters(
+        samples, samples.truth(), embedder, found, options.output, run_options=run_options
+    )
     with console.progress_bar() as progress:
         site, scale = (
             find_images(site_folder(progress)),
@@ -68,7 +71,7 @@ def demo(options: Namespace) -> int:
             *where,
             heading=heading,
             progress=progress,
-            running=running,
+            run_options=run_options,
         )
     print_summary(inspection)
     print(f"The results are in {options.output}.")

@@ -18,8 +18,9 @@ from ..detection.recipes import RECIPES
 from ..detection.scoring import Scores, score, size_warning
 from ..detection.stand_in import REASON, stand_in_recipe
 from ..files import write_csv
-from ..imaging.folders import ImageFolder, find_images, source_photographs
-from ..imaging.labels import CRACKED, SOUND, UnclearLabels, lasting
+from ..imaging.folders import ImageFolder, find_images
+from ..imaging.labels import CRACKED, SOUND, UnclearLabels, remembered_meanings
+from ..imaging.sdnet import source_photographs
 from ..wording import counted, of_each_class
 from . import console, inputs, outputs
 
@@ -67,16 +68,16 @@ def calibrate(options: Namespace) -> int:
     inputs.weights_file(options)
     outputs.check_output_file(options.output, [options.model, *folder.paths])
     with console.progress_bar() as progress:
-        scores = score(detector, folder.paths, progress, inputs.running_of(options))
+        scores = score(detector, folder.paths, progress, inputs.run_options_of(options))
     status = outputs.finish(folder, scores.skipped, options.output)
-    evidence = evidence_for_calibrating(detector, scores, truth)
-    if evidence.seen:
-        print(describe_seen(evidence.seen, len(evidence.rows), detector))
-    detector = thresholds.calibrate(detector, scores, evidence, _rule(options))
-    save_detector(replace(detector, labels=lasting(meanings)), options.output)
+    labelled = evidence_for_calibrating(detector, scores, truth)
+    if labelled.seen:
+        print(describe_seen(labelled.seen, len(labelled.rows), detector))
+    detector = thresholds.calibrate(detector, scores, labelled, _rule(options))
+    save_detector(replace(detector, labels=remembered_meanings(meanings)), options.output)
     print(f"Threshold {detector.threshold:.3g}: {detector.threshold_rule}.")
-    console.print_figures(evidence.estimates(detector.threshold))
-    console.print_certainty(evidence.cracked)
+    console.print_figures(labelled.estimates(detector.threshold))
+    console.print_certainty(labelled.cracked)
     return status
 
 
@@ -91,13 +92,13 @@ def write_results(detector: Detector, folder: ImageFolder, scores: Scores, outpu
 
 
 def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
-    evidence = evidence_for_testing(detector, scores, truth)
-    if evidence.seen:
-        print(describe_seen(evidence.seen, len(evidence.rows), detector))
-    if len(evidence.rows):
-        print(f"On {counted(len(evidence.rows), 'labelled image')}: ", end="")
-        console.print_figures(evidence.estimates(detector.threshold))
-        console.print_certainty(evidence.cracked)
+    labelled = evidence_for_testing(detector, scores, truth)
+    if labelled.seen:
+        print(describe_seen(labelled.seen, len(labelled.rows), detector))
+    if len(labelled.rows):
+        print(f"On {counted(len(labelled.rows), 'labelled image')}: ", end="")
+        console.print_figures(labelled.estimates(detector.threshold))
+        console.print_certainty(labelled.cracked)
 
 
 def detect(options: Namespace) -> int:
@@ -107,9 +108,9 @@ def detect(options: Namespace) -> int:
     run = score
     if options.heatmaps:
         run = partial(export_overlays, folder=options.output / "heatmaps", root=folder.root)
-    with outputs.surveying(options) as running:
+    with outputs.surveying(options) as run_options:
         with console.progress_bar() as progress:
-            scores = run(detector, folder.paths, progress=progress, running=running)
+            scores = run(detector, folder.paths, progress=progress, run_options=run_options)
         write_results(detector, folder, scores, options.output)
     with suppress(UnclearLabels):  # sub-folders need not be labels
         print_test(detector, scores, folder.truth(meanings))

@@ -14,7 +14,8 @@ from ..detection.metrics import AUC, FALSE_ALARMS, describe_shortage
 from ..detection.recipes import RECIPES
 from ..errors import CrackError
 from ..files import replacing, write_csv
-from ..imaging.folders import find_images, source_photographs
+from ..imaging.folders import find_images
+from ..imaging.sdnet import source_photographs
 from ..imaging.splits import SplitPlan
 from ..wording import counted
 from . import console, inputs, outputs

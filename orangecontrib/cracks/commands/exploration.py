@@ -9,8 +9,10 @@ import numpy as np
 from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.metrics import describe_seen
+from ..detection.seen import has_seen
 from ..detection.stand_in import REASON
 from ..errors import CrackError
+from ..execution.runner import CACHED, RunOptions
 from ..exploration import embedding
 from ..exploration.audit import SUSPECT, audit
 from ..exploration.clustering import SAMPLE, Cut, ward
@@ -25,24 +27,24 @@ from ..exploration.embedding import (
 from ..exploration.neighbours import Distance
 from ..exploration.profiles import separation
 from ..files import replacing, write_csv
-from ..imaging.folders import ImageFolder, find_images, source_photographs
+from ..imaging.folders import ImageFolder, find_images
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels
 from ..imaging.reading import describe_skipped
+from ..imaging.sdnet import source_photographs
 from ..imaging.splits import balanced_sample
-from ..networks.jobs import CACHED, Running
 from ..wording import counted
 from . import console, inputs, outputs
 
 
 def _embedded(
-    options: Namespace, folder: ImageFolder, running: Running, focus: Detector | None = None
+    options: Namespace, folder: ImageFolder, run_options: RunOptions, focus: Detector | None = None
 ) -> tuple[Embedder, Embeddings]:
     if options.model and options.network not in FOCUSED:
         raise CrackError("Only the crack-focused network uses --model.")
     focus = inputs.detector_named(options.model) if options.model else focus
     embedder = embedder_for(options.network, focus, inputs.weights_file(options, allowed=True))
     with console.progress_bar() as progress:
-        found = embedding.embed(embedder, folder.paths, progress, running)
+        found = embedding.embed(embedder, folder.paths, progress, run_options)
     if not len(found.rows):
         raise CrackError(describe_skipped(found.skipped))
     return embedder, found
@@ -51,8 +53,8 @@ def _embedded(
 def embed(options: Namespace) -> int:
     folder = find_images(options.folder)
     outputs.check_output_file(options.output, [options.model, options.weights, *folder.paths])
-    with outputs.surveying(options, to_file=True) as running:
-        _, found = _embedded(options, folder, running)
+    with outputs.surveying(options, to_file=True) as run_options:
+        _, found = _embedded(options, folder, run_options)
         with replacing(options.output) as scratch, scratch.open("wb") as stream:
             np.savez(stream, image=folder.subset(found.rows).names, embedding=found.vectors)
     images, values = found.vectors.shape
@@ -68,7 +70,7 @@ def write_clusters(
     output: Path,
     cut: Cut | None = None,
     distance: Distance = "cosine",
-    running: Running = CACHED,
+    run_options: RunOptions = CACHED,
 ) -> None:
     folder, truth = folder.subset(found.rows), truth[found.rows]
     with console.progress_bar() as progress:
@@ -87,7 +89,7 @@ def write_clusters(
 
     groups = source_photographs(folder.names)
     focus = embedder.focus
-    seen = focus.has_seen(folder.paths, found.hashes) if focus else np.zeros(len(truth), bool)
+    seen = has_seen(focus, folder.paths, found.hashes) if focus else np.zeros(len(truth), bool)
     labelled = ~np.isnan(truth)
     if focus and (count := int((seen & labelled).sum())):
         print(describe_seen(count, int(labelled.sum()) - count, focus))
@@ -98,7 +100,7 @@ def write_clusters(
         console.print_certainty(figures.cracked)
 
     with console.progress_bar() as progress:
-        checked = audit(folder.paths, found.vectors, truth, progress, running)
+        checked = audit(folder.paths, found.vectors, truth, progress, run_options)
     if checked.unjudged:
         print(f"The labels were not checked. {checked.unjudged}", file=sys.stderr)
         return
@@ -128,11 +130,13 @@ def cluster(options: Namespace) -> int:
         rows = balanced_sample(truth, options.balanced, abs(options.seed))
         folder, truth = folder.subset(rows), truth[rows]
     outputs.check_output_folder(options.output)
-    running = inputs.running_of(options)
+    run_options = inputs.run_options_of(options)
     judged = options.network == CRACK_FOCUSED and not options.model and not np.isnan(truth).all()
     if stand_in := stand_in_focus(builtin_detector(), folder.paths) if judged else None:
         print(f"{REASON} So ConvNeXt-T embeds them; --model builtin overrules that.")
-    embedder, found = _embedded(options, folder, running, stand_in)
+    embedder, found = _embedded(options, folder, run_options, stand_in)
     cut = Cut(options.clusters, None if options.height is None else options.height * 100)
-    write_clusters(folder, truth, embedder, found, options.output, cut, options.distance, running)
+    write_clusters(
+        folder, truth, embedder, found, options.output, cut, options.distance, run_options
+    )
     return outputs.finish(folder, found.skipped, options.output)

@@ -1,6 +1,5 @@
 """What a command's options name: labels, a model, weights and the cache."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,10 +9,10 @@ from ..detection.builtin import BUILTIN_NAMES, builtin_detector
 from ..detection.detector import Detector
 from ..detection.model_file import load_detector
 from ..errors import CrackError
+from ..execution.runner import RunOptions
 from ..imaging.folders import ImageFolder
 from ..imaging.labels import CRACKED, IGNORED, SOUND, Meanings, UnclearLabels
-from ..networks.jobs import Running
-from ..networks.weights import FOLDER_VARIABLE
+from ..networks.weights import look_first_in
 
 LABEL_HINT = "Name each with --cracked, --uncracked or --ignore."
 
@@ -54,17 +53,16 @@ def detector_named(model: Path | None) -> Detector:
     return load_detector(model)
 
 
-def running_of(options: Namespace) -> Running:
-    return Running(cache=not options.no_cache)
+def run_options_of(options: Namespace) -> RunOptions:
+    return RunOptions(cache=not options.no_cache)
 
 
 def weights_file(options: Namespace, allowed: bool = False) -> str | None:
     """Act on --weights: search a folder from now on, or return a file."""
     path = options.weights
-    if path is None:
-        return None
-    if path.is_dir():
-        os.environ[FOLDER_VARIABLE] = str(path)
+    is_folder = path is not None and path.is_dir()
+    look_first_in(path if is_folder else None)
+    if path is None or is_folder:
         return None
     if not allowed:
         raise CrackError(f"There is no folder {path}.")

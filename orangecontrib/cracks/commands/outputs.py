@@ -9,21 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import CrackError
+from ..execution.runner import RunOptions
 from ..files import SCRATCH, write_csv
 from ..imaging.folders import ImageFolder
 from ..imaging.reading import Skipped
-from ..networks.jobs import Running
 
 SOME_SKIPPED = 3
 
 
 @contextmanager
-def surveying(options: Namespace, to_file: bool = False) -> Iterator[Running]:
+def surveying(options: Namespace, to_file: bool = False) -> Iterator[RunOptions]:
     """Results are saved beside the output as they come, until the block has succeeded."""
     folder = options.output.parent if to_file else options.output
     check_output_folder(folder)
     journal = folder / f".{options.output.name if to_file else 'results'}.unfinished"
-    yield Running(not options.no_cache, journal, options.scheduler)
+    yield RunOptions(not options.no_cache, journal, options.scheduler)
     halves = [] if to_file else folder.rglob(f"{SCRATCH}*")  # that a killed run was writing
     for path in (*(Path(f"{journal}{end}") for end in ("", "-wal", "-shm")), *halves):
         path.unlink(missing_ok=True)

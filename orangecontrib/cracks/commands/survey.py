@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import date
 
 from ..imaging.folders import find_images
+from ..reporting.export import export
+from ..reporting.report import Heading
 from ..survey.assessment import Criteria, verdict_counts
-from ..survey.export import export
 from ..survey.inspection import Inspection, photographs_in
-from ..survey.report import Heading
 from ..survey.scales import KINDS, ScaleInput
 from ..survey.scales_file import read_scales
 from ..survey.standards import STANDARDS, own_standard
@@ -53,7 +53,7 @@ def inspect(options: Namespace) -> int:
     heading = Heading(
         options.structure or folder.root.name, options.inspector, options.date or str(date.today())
     )
-    with outputs.surveying(options) as running, console.progress_bar() as progress:
+    with outputs.surveying(options) as run_options, console.progress_bar() as progress:
         inspection = export(
             detector,
             photographs,
@@ -62,7 +62,7 @@ def inspect(options: Namespace) -> int:
             Criteria(standard, unit),
             heading=heading,
             progress=progress,
-            running=running,
+            run_options=run_options,
         )
     print_summary(inspection)
     return outputs.finish(folder, inspection.skipped, options.output)

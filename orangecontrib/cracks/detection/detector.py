@@ -10,8 +10,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..files import PathLike
-from ..imaging.folders import photograph_in_name
 from ..imaging.labels import Meanings
 from ..imaging.tiles import Sizing
 from ..networks.catalog import Backbone
@@ -22,12 +20,12 @@ class Pooling:
     """From a map to a score: the mean of all its cells, or of the hottest `cells`.
 
     More concrete holds more look-alikes, so the score of a map with n times `tile_cells` cells is
-    divided by 1 + `allowance` ln n.
+    divided by 1 + `area_penalty` ln n.
     """
 
     rule: Literal["mean", "hottest"]
     cells: int = 0
-    allowance: float = 0.0
+    area_penalty: float = 0.0
     tile_cells: int = 256
 
     def count(self, size: int) -> int:
@@ -38,7 +36,7 @@ class Pooling:
 
     def __call__(self, heat: np.ndarray) -> float:
         tiles = max(heat.size / self.tile_cells, 1)
-        return self.pooled(heat) / (1 + self.allowance * math.log(tiles))
+        return self.pooled(heat) / (1 + self.area_penalty * math.log(tiles))
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class Detector:
     calibrated_on: frozenset[str] = field(default=frozenset(), repr=False)
     labels: Meanings = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    photographs: frozenset[str] = field(default=frozenset(), repr=False)  # of SDNET2018, trained on
+    source_photographs: frozenset[str] = field(default=frozenset(), repr=False)  # of its tiles
     decoder: Mapping[str, np.ndarray] | None = field(default=None, repr=False)  # of masks
 
     @cached_property
@@ -104,22 +102,6 @@ class Detector:
         recipe = self.training.get("recipe", "unknown")
         return self.training.get("title") or f"Trained ({self.backbone.title}, {recipe} recipe)"
 
-    def was_trained_on(self, paths: Sequence[PathLike], hashes: Sequence[str]) -> np.ndarray:
-        """The very files, and other tiles of the same photographs."""
-        known = np.array([digest in self.trained_on for digest in hashes], bool)
-        if not self.photographs:
-            return known
-        names = [photograph_in_name(path) or "" for path in paths]
-        listed = np.array([name in self.photographs for name in names], bool)
-        # Anyone may name a file 101-3.jpg; it takes a known file among them to prove the source.
-        proven = (known & listed).any() or np.array([len(name) == 4 for name in names], bool)
-        return known | (listed & proven)
-
-    def has_seen(self, paths: Sequence[PathLike], hashes: Sequence[str]) -> np.ndarray:
-        """The images that no test figure may count."""
-        calibrated = np.array([digest in self.calibrated_on for digest in hashes], bool)
-        return self.was_trained_on(paths, hashes) | calibrated
-
     def is_cracked(self, scores: np.ndarray) -> np.ndarray:
         return scores > self.threshold
 
@@ -136,12 +118,6 @@ class Detector:
 
     def __hash__(self) -> int:
         return hash(self._key())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as the model file, so that both kinds of saved model migrate the same way."""
-        from .model_file import from_bytes, to_bytes
-
-        return from_bytes, (to_bytes(self),)
 
     def __deepcopy__(self, _memo: object) -> "Detector":
         return self

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ..errors import CrackError
 from ..imaging.tiles import Sizing, turned
 from ..networks.catalog import Backbone
-from ..networks.running import FrozenNetwork
+from ..networks.frozen import FrozenNetwork
 from ..progress import Progress, Step
 from .recipes import Recipe
 

@@ -13,18 +13,19 @@ from typing import Any
 import numpy as np
 
 from ..errors import CrackError
+from ..execution.runner import UNCACHED
 from ..files import replacing, write_csv
-from ..imaging.folders import ImageFolder, source_photographs
+from ..imaging.folders import ImageFolder
 from ..imaging.labels import CRACKED, SOUND
 from ..imaging.reading import Skipped, hashes_of
+from ..imaging.sdnet import source_photographs
 from ..imaging.splits import CALIBRATION, PARTS, TEST, TRAINING, SplitPlan, split
-from ..networks.jobs import UNCACHED
+from ..networks.frozen import sharing_features
 from ..networks.probing import best_device
-from ..networks.running import sharing_features
 from ..progress import Progress, part, silent
 from .detector import Detector
 from .intervals import Estimate
-from .metrics import Evidence, evidence_for_calibrating, evidence_for_testing
+from .metrics import LabelledScores, evidence_for_calibrating, evidence_for_testing
 from .model_file import save_detector
 from .recipes import Recipe
 from .scoring import score
@@ -68,7 +69,7 @@ class Run:
     figures: dict[str, float]
     skipped: list[Skipped]
     model: Path | None
-    test: Evidence
+    test: LabelledScores
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -91,11 +92,13 @@ def _milliseconds_an_image(detector: Detector, paths: Sequence[str]) -> float:
     with sharing_features(None):
         start, count = time.perf_counter(), 0
         while count < min(len(paths), TIMED_IMAGES) and time.perf_counter() < start + TIMED_SECONDS:
-            count += len(score(detector, paths[count : count + 10], running=UNCACHED).values)
+            count += len(score(detector, paths[count : count + 10], run_options=UNCACHED).values)
         return (time.perf_counter() - start) * 1000 / count
 
 
-def _figures(detector: Detector, calibration: Evidence, test: Evidence) -> dict[str, float]:
+def _figures(
+    detector: Detector, calibration: LabelledScores, test: LabelledScores
+) -> dict[str, float]:
     return {
         "Threshold": detector.threshold,
         **test.figures(detector.threshold),
@@ -196,13 +199,13 @@ def run_trials(
         yield Run(trial, held["figures"], skipped, model if keep_models else None, _tested(sheet))
 
 
-def _tested(sheet: Path) -> Evidence:
+def _tested(sheet: Path) -> LabelledScores:
     """From the run's sheet, so that a run done earlier need not be trained again."""
     with sheet.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
         rows = [row for row in csv.DictReader(stream) if row["set"] == PARTS[TEST] and row["score"]]
     scores = np.array([float(row["score"]) for row in rows])
     cracked = np.array([row["label"] == CRACKED for row in rows], bool)
-    return Evidence(np.arange(len(rows)), scores, cracked, 0)
+    return LabelledScores(np.arange(len(rows)), scores, cracked, 0)
 
 
 def _read(record: Path) -> dict[str, Any]:

@@ -63,8 +63,8 @@ class _Fitting:
         """A finished head, with what `finished` does to it undone."""
         entry, *layers = restored(start)
         last: Any = layers[-2]
-        last.bias[1:] = last.bias[1:] / self.recipe.boost + self.recipe.caution
-        last.weight[1:] /= self.recipe.boost
+        last.bias[1:] = last.bias[1:] / self.recipe.secondary_gain + self.recipe.secondary_bias
+        last.weight[1:] /= self.recipe.secondary_gain
         return [entry], nn.Sequential(*layers).requires_grad_(True).train()
 
     def maps(self, rows: torch.Tensor) -> torch.Tensor:
@@ -91,8 +91,10 @@ class _Fitting:
     def finished(self) -> Head:
         last = self.head[-2]
         if isinstance(last, nn.Conv2d) and last.bias is not None:
-            last.bias[1:] = (last.bias[1:] - self.recipe.caution) * self.recipe.boost
-            last.weight[1:] *= self.recipe.boost
+            last.bias[1:] = (
+                last.bias[1:] - self.recipe.secondary_bias
+            ) * self.recipe.secondary_gain
+            last.weight[1:] *= self.recipe.secondary_gain
         return stored(self.whole)
 
     @torch.no_grad()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from ..execution.runner import CACHED, Computed, RunOptions
 from ..files import PathLike
 from ..imaging.picture_files import PictureFiles
-from ..networks.jobs import CACHED, Computed, Running
 from ..progress import Progress, silent
 from .detector import Detector
 from .scoring import Scores, score
@@ -79,7 +79,7 @@ def export_overlays(
     root: PathLike,
     opacity: float = OPACITY,
     progress: Progress = silent,
-    running: Running = CACHED,
+    run_options: RunOptions = CACHED,
 ) -> Scores:
     """Score the images, and write each with its heatmap as `folder/<path below root>.jpg`."""
     files = PictureFiles(folder, root, paths, ".jpg")
@@ -89,4 +89,4 @@ def export_overlays(
         levels = heat_levels(detector, found.value, image.shape, image.shape)
         files.save(path, Image.fromarray(overlay(image, levels, opacity)), quality=92)
 
-    return score(detector, paths, progress, running, save)
+    return score(detector, paths, progress, run_options, save)

@@ -10,7 +10,7 @@ import torch
 from ..errors import CrackError, explained
 from ..imaging.reading import resize
 from ..networks.devices import running_on
-from ..networks.running import frozen_network
+from ..networks.frozen import frozen_network
 from ..progress import Progress, Step, part, silent
 from .decoder import stages
 from .detector import Detector

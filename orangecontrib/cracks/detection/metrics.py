@@ -10,6 +10,7 @@ from ..wording import counted
 from .detector import Detector
 from .intervals import Estimate, area_under_roc, difference, rate
 from .scoring import Scores
+from .seen import has_seen, was_trained_on
 
 AUC, YOUDEN, FALSE_ALARMS = "AUC", "Youden's J", "False alarms"
 FEWEST_TO_JUDGE = 30  # of a class; with fewer, a rate near 80 % is unsure by over 14 points
@@ -85,7 +86,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LabelledScores:
     """The labelled, readable images that a detector has not seen, and how many it has."""
 
     rows: np.ndarray
@@ -94,7 +95,7 @@ class Evidence:
     seen: int
 
     @classmethod
-    def of(cls, scores: Scores, truth: np.ndarray, seen: np.ndarray) -> "Evidence":
+    def of(cls, scores: Scores, truth: np.ndarray, seen: np.ndarray) -> "LabelledScores":
         usable = scores.readable & ~np.isnan(truth)
         rows = np.flatnonzero(usable & ~seen)
         return cls(rows, scores.values[rows], truth[rows] == 1, int((usable & seen).sum()))
@@ -140,7 +141,7 @@ def describe_shortage(cracked: np.ndarray) -> str | None:
 def describe_seen(count: int, used: int, detector: Detector) -> str:
     """Why `count` images are in no figure, beside the `used` ones that are."""
     text = f"{count} of {counted(count + used, 'image')} left out. The detector has seen them."
-    if not detector.photographs:
+    if not detector.source_photographs:
         return text
     return (
         f"{text} The built-in network was trained on much of SDNET2018. Training and clustering "
@@ -148,9 +149,11 @@ def describe_seen(count: int, used: int, detector: Detector) -> str:
     )
 
 
-def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
-    return Evidence.of(scores, truth, detector.has_seen(scores.paths, scores.hashes))
+def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> LabelledScores:
+    return LabelledScores.of(scores, truth, has_seen(detector, scores.paths, scores.hashes))
 
 
-def evidence_for_calibrating(detector: Detector, scores: Scores, truth: np.ndarray) -> Evidence:
-    return Evidence.of(scores, truth, detector.was_trained_on(scores.paths, scores.hashes))
+def evidence_for_calibrating(
+    detector: Detector, scores: Scores, truth: np.ndarray
+) -> LabelledScores:
+    return LabelledScores.of(scores, truth, was_trained_on(detector, scores.paths, scores.hashes))

@@ -1,5 +1,6 @@
 """The .fcdd file: safetensors, with a JSON description as one more tensor. It holds no code."""
 
+import copyreg
 import hashlib
 import json
 from collections.abc import Mapping
@@ -32,6 +33,10 @@ def _digest(tensors: Mapping[str, np.ndarray]) -> bytes:
     return digest.digest()
 
 
+def _renamed(values: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {new if key == old else key: value for key, value in values.items()}
+
+
 def to_bytes(detector: Detector) -> bytes:
     backbone = detector.backbone
     description = {
@@ -40,14 +45,14 @@ def to_bytes(detector: Detector) -> bytes:
         "backbone": {f.name: getattr(backbone, f.name) for f in fields(backbone) if f.compare},
         "head": detector.head.layers,
         "sizing": asdict(detector.sizing),
-        "pooling": asdict(detector.pooling),
+        "pooling": _renamed(asdict(detector.pooling), "area_penalty", "allowance"),
         "colours": asdict(detector.colours),
         "threshold": detector.threshold,
         "threshold_rule": detector.threshold_rule,
         "threshold_cells": detector.threshold_cells,
         "trained_on": sorted(detector.trained_on),
         "calibrated_on": sorted(detector.calibrated_on),
-        "photographs": sorted(detector.photographs),
+        "photographs": sorted(detector.source_photographs),
         "labels": dict(detector.labels),
         "training": dict(detector.training),
     }
@@ -77,6 +82,10 @@ def from_bytes(content: bytes, source: str = "The model") -> Detector:
     raise CrackError(f"{source} was saved by a newer Orange3-Cracks. Update the add-on.")
 
 
+# A pickle holds the model file, so that both kinds of saved model migrate the same way.
+copyreg.pickle(Detector, lambda detector: (from_bytes, (to_bytes(detector),)))
+
+
 def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) -> Detector:
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
@@ -88,7 +97,7 @@ def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) ->
         Backbone(**arguments("backbone"), file="", tensors=under("backbone/") or None),
         Head(description["head"], under("head/")),
         Sizing(**arguments("sizing")),
-        Pooling(**arguments("pooling")),
+        Pooling(**_renamed(arguments("pooling"), "allowance", "area_penalty")),
         ColourScale(**arguments("colours")),
         float(description["threshold"]),
         description["threshold_rule"],
@@ -137,7 +146,7 @@ def _checked(detector: Detector) -> Detector:
         and (detector.decoder is None or _can_outline(detector))
         and 0 < min(sizing.scales) <= max(sizing.scales) <= 4
         and pooling.rule in ("mean", "hottest")
-        and min(pooling.count(1), pooling.tile_cells) > 0 <= pooling.allowance
+        and min(pooling.count(1), pooling.tile_cells) > 0 <= pooling.area_penalty
     ):
         raise ValueError("values")
     return detector

@@ -67,13 +67,15 @@ class Outliner:
         chances: Chances = {}
         return self._mapper(image, progress, partial(self._add, chances)), chances
 
-    def where(self, image: np.ndarray, warm: np.ndarray, progress: Progress) -> Chances:
-        """Passes over the windows at full size in which no cell of `warm` is true."""
+    def where(self, image: np.ndarray, searched: np.ndarray, progress: Progress) -> Chances:
+        """Passes over the windows at full size in which no cell of `searched` is true."""
         chances: Chances = {}
         cell = self._detector.backbone.stride
 
         def wanted(place: Slices) -> bool:
-            return bool(warm[tuple(slice(at.start // cell, at.stop // cell) for at in place)].any())
+            return bool(
+                searched[tuple(slice(at.start // cell, at.stop // cell) for at in place)].any()
+            )
 
         for number, view in enumerate(self._detector.sizing.views(image)):
             within = part(progress, 1, 1) if number else progress

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..imaging.confetti import draw_confetti
-from ..imaging.drawn_cracks import draw_crack
-from ..imaging.lookalikes import draw_lookalikes
 from ..imaging.tiles import Sizing
 from ..networks.catalog import Backbone
+from ..synthetic.confetti import draw_confetti
+from ..synthetic.drawn_cracks import draw_crack
+from ..synthetic.lookalikes import draw_lookalikes
 from .detector import ColourScale, Pooling
 
 Anomalies = Callable[[np.ndarray, Generator], tuple[np.ndarray, np.ndarray]]
@@ -40,8 +40,10 @@ class Recipe:
     dropout: float = 0.0  # of whole feature channels
     standardise: bool = False
     distrusted: float = 0.0  # the hottest share of the sound tiles, which may hide real cracks
-    caution: float = 0.0  # lowers all maps but the first, so that they add heat only when sure
-    boost: float = 1.0  # then multiplies them
+    secondary_bias: float = (
+        0.0  # lowers all maps but the first, so that they add heat only when sure
+    )
+    secondary_gain: float = 1.0  # then multiplies them
     lowest_threshold: float = 0.0
     weights_file: str | None = None
     seed: int = 0
@@ -56,7 +58,7 @@ DEFAULT = Recipe(
     name="default",
     backbone="builtin",
     sizing=Sizing("tiles", scales=(1.0, 0.25), wide_only=True),
-    pooling=Pooling("hottest", 8, allowance=0.3),
+    pooling=Pooling("hottest", 8, area_penalty=0.3),
     colours=ColourScale(0.5, 8),
     head="light",
     loss="masks",
@@ -73,8 +75,8 @@ DEFAULT = Recipe(
     dropout=0.4,
     standardise=True,
     distrusted=0.05,
-    caution=3.5,
-    boost=2.0,
+    secondary_bias=3.5,
+    secondary_gain=2.0,
     lowest_threshold=2.0,
     stand_in="general",
 )

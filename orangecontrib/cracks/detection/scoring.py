@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..execution.jobs import Source
+from ..execution.runner import CACHED, Computed, RunOptions, compute_each, compute_one
 from ..files import PathLike
 from ..imaging.reading import Skipped
-from ..networks.jobs import CACHED, Computed, Running, Source, compute_each, compute_one
 from ..progress import Progress, part, silent
 from ..wording import counted
 from .detector import Detector
@@ -40,6 +41,8 @@ class Scores:
 class MapJob:
     """Gives an image's map of heat."""
 
+    result_type = np.ndarray
+
     def __init__(self, detector: Detector) -> None:
         self.detector, self.identity = detector, detector.map_identity
         self._mapper: Mapper | None = None
@@ -66,12 +69,12 @@ def score(
     detector: Detector,
     paths: Sequence[PathLike],
     progress: Progress = silent,
-    running: Running = CACHED,
+    run_options: RunOptions = CACHED,
     each_map: Callable[[Computed], None] | None = None,
 ) -> Scores:
     count = len(paths)
     scores = Scores(paths, np.full(count, np.nan), [""] * count, np.zeros(count, int), [])
-    for found in compute_each(paths, MapJob(detector), "Scoring", progress, running):
+    for found in compute_each(paths, MapJob(detector), "Scoring", progress, run_options):
         if isinstance(found, Skipped):
             scores.skipped.append(found)
             continue
@@ -86,7 +89,7 @@ def score(
 def size_warning(detector: Detector, scores: Scores) -> str | None:
     """Unless its scores allow for area, a detector's threshold suits one size of image."""
     count = int((scores.cells > LARGER * detector.threshold_cells).sum())
-    if detector.pooling.allowance or not count:
+    if detector.pooling.area_penalty or not count:
         return None
     images = counted(count, "image is", "images are")
     return (

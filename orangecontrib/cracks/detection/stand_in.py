@@ -9,6 +9,7 @@ from ..progress import Progress, silent
 from .builtin import BUILTIN_NAMES, builtin_detector
 from .detector import Detector
 from .recipes import Recipe
+from .seen import was_trained_on
 
 MOST_READ = 200
 NEGLIGIBLE = 0.02  # a share; far below a tenth, since a sample speaks for the test set too
@@ -21,7 +22,7 @@ def share_seen(detector: Detector, paths: Sequence[PathLike], progress: Progress
         return 0.0
     sample = sorted(map(str, paths))[:: -(-len(paths) // MOST_READ)]
     hashes = list(map(str, hashes_of(sample, progress)))
-    return float(detector.was_trained_on(sample, hashes).mean())
+    return float(was_trained_on(detector, sample, hashes).mean())
 
 
 def stand_in_recipe(

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import CrackError
 from ..wording import counted
 from .detector import Detector
-from .metrics import Evidence
+from .metrics import LabelledScores
 from .scoring import Scores
 
 SMALLEST = 1e-12  # the colour scale and the probability need a threshold above zero
@@ -85,12 +85,12 @@ def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> flo
 
 
 def calibrate(
-    detector: Detector, scores: Scores, evidence: Evidence, rule: Rule | None = None
+    detector: Detector, scores: Scores, labelled: LabelledScores, rule: Rule | None = None
 ) -> Detector:
-    """The same detector with a threshold chosen on `evidence`."""
+    """The same detector with a threshold chosen on `labelled`."""
     rule = rule or Rule()
-    threshold = choose_threshold(evidence.scores, evidence.cracked, rule)
-    rows = evidence.rows
+    threshold = choose_threshold(labelled.scores, labelled.cracked, rule)
+    rows = labelled.rows
     return replace(
         detector,
         threshold=threshold,

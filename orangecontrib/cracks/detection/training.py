@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import CrackError
+from ..execution.runner import UNCACHED
 from ..files import PathLike
-from ..imaging.labels import Meanings, lasting
+from ..imaging.labels import Meanings, remembered_meanings
 from ..imaging.reading import Skipped, read_surface
 from ..networks import loading, weights
 from ..networks.catalog import Backbone
-from ..networks.jobs import UNCACHED
-from ..networks.running import frozen_network
+from ..networks.frozen import frozen_network
 from ..progress import Progress, Step, part, silent
 from .builtin import BACKBONE_TITLES, BUILTIN_NAMES, backbone_named, builtin_detector, edition_of
 from .detector import Detector
@@ -126,11 +126,14 @@ def train(
         "versions": versions(),
     }
     detector = replace(
-        detector, trained_on=frozenset(images.hashes), labels=lasting(labels or {}), training=record
+        detector,
+        trained_on=frozenset(images.hashes),
+        labels=remembered_meanings(labels or {}),
+        training=record,
     )
     if base:
         seen = detector.trained_on | base.trained_on
-        detector = replace(detector, trained_on=seen, photographs=base.photographs)
+        detector = replace(detector, trained_on=seen, source_photographs=base.source_photographs)
     return Trained(detector, images.skipped)
 
 

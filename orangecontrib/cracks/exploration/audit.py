@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import CrackError
+from ..execution.runner import CACHED, RunOptions
 from ..files import PathLike
 from ..imaging.splits import folds_of
-from ..networks.jobs import CACHED, Running
 from ..progress import Progress, Step, part, silent
 from .duplicates import Duplicates, find_duplicates
 from .neighbours import Space, blocks, nearest, usable_rows
@@ -74,15 +74,15 @@ def suspicion_of(
     vectors: np.ndarray,
     rows: np.ndarray,
     cracked: np.ndarray,
-    kin: np.ndarray,
+    groups: np.ndarray,
     progress: Progress = silent,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For `rows`, the suspicion and the nearest others. Images of a `kin` never judge their own."""
+    """For `rows`, the suspicion and the nearest others. A group never judges its own images."""
     points = _reduced(vectors, rows)
-    chances = _chances(points, cracked, folds_of(kin, cracked), part(progress, 0, 0.4))
-    strangers = len(rows) - np.bincount(kin).max()
+    chances = _chances(points, cracked, folds_of(groups, cracked), part(progress, 0, 0.4))
+    strangers = len(rows) - np.bincount(groups).max()
     count = max(1, min(NEIGHBOURS, strangers, len(rows) // 4))
-    near = nearest(points, points, count, part(progress, 0.4, 1), apart=kin)
+    near = nearest(points, points, count, part(progress, 0.4, 1), apart=groups)
     chances += NEIGHBOURS_SAY * (cracked[near].mean(1) - chances)
     return np.where(cracked, 1 - chances, chances), rows[near]
 
@@ -92,11 +92,11 @@ def audit(
     vectors: np.ndarray,
     truth: np.ndarray,
     progress: Progress = silent,
-    running: Running = CACHED,
+    run_options: RunOptions = CACHED,
 ) -> Audit:
     if len(paths) > MOST_IMAGES:
         raise CrackError(f"An audit takes at most {MOST_IMAGES:,} images. Take a part at a time.")
-    duplicates = find_duplicates(paths, part(progress, 0, 0.7), running)
+    duplicates = find_duplicates(paths, part(progress, 0, 0.7), run_options)
     copies = duplicates.groups
     conflicting = (
         (copies >= 0) & np.isin(copies, copies[truth == 0]) & np.isin(copies, copies[truth == 1])
@@ -110,7 +110,7 @@ def audit(
         reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many uncracked images."
         return Audit(suspicion, {}, duplicates, conflicting, reason)
     # Copies tend to share a mistake. Other tiles of a photograph are the best witnesses.
-    kin = np.where(copies[rows] < 0, len(paths) + rows, copies[rows])
-    suspicion[rows], near = suspicion_of(vectors, rows, cracked, kin, part(progress, 0.7, 1))
+    groups = np.where(copies[rows] < 0, len(paths) + rows, copies[rows])
+    suspicion[rows], near = suspicion_of(vectors, rows, cracked, groups, part(progress, 0.7, 1))
     neighbours = dict(zip(rows.tolist(), near.tolist(), strict=True))
     return Audit(suspicion, neighbours, duplicates, conflicting, None)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from ..execution.jobs import Source
+from ..execution.runner import CACHED, RunOptions, collect, compute_each
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
 from ..imaging.tiles import turned
-from ..networks.jobs import CACHED, Running, Source, collect, compute_each
 from ..progress import Progress, part, silent
 from .neighbours import blocks, joined_groups, nearest, unit_rows
 
@@ -40,6 +41,7 @@ def fingerprint(image: np.ndarray) -> np.ndarray:
 
 class _FingerprintJob:
     identity = "fingerprint 1"
+    result_type = np.ndarray
 
     def __call__(self, source: Source, _progress: Progress) -> np.ndarray:
         return fingerprint(source.pixels)
@@ -63,10 +65,10 @@ def _near_pairs(prints: np.ndarray, progress: Progress) -> np.ndarray:
 
 
 def find_duplicates(
-    paths: Sequence[PathLike], progress: Progress = silent, running: Running = CACHED
+    paths: Sequence[PathLike], progress: Progress = silent, run_options: RunOptions = CACHED
 ) -> Duplicates:
     reading = part(progress, 0, 0.7)
-    results = compute_each(paths, _FingerprintJob(), "Comparing", reading, running)
+    results = compute_each(paths, _FingerprintJob(), "Comparing", reading, run_options)
     found = collect(results, len(paths))
     hashes = np.full(len(paths), "", object)
     hashes[found.rows] = found.hashes

@@ -14,11 +14,12 @@ from ..detection.model_file import from_bytes
 from ..detection.scoring import MapJob
 from ..detection.stand_in import NEGLIGIBLE, share_seen
 from ..errors import CrackError
+from ..execution.jobs import Job, Source
+from ..execution.runner import CACHED, RunOptions, collect, compute_each
 from ..files import PathLike
 from ..imaging.reading import Skipped, resize
 from ..networks import weights
 from ..networks.catalog import WHOLE_IMAGE_NETWORKS, Backbone
-from ..networks.jobs import CACHED, Job, Running, Source, collect, compute_each
 from ..progress import Progress, part, silent
 from .neighbours import unit_rows
 
@@ -92,11 +93,13 @@ def embedder_for(
 
 
 class _WholeImageJob:
+    result_type = np.ndarray
+
     def __init__(self, embedder: Embedder) -> None:
         self._embedder, self.identity = embedder, repr((embedder.backbone.identity, embedder.side))
 
     def __call__(self, source: Source, progress: Progress) -> np.ndarray:
-        from ..networks.running import frozen_network
+        from ..networks.frozen import frozen_network
 
         side = self._embedder.side
         square = resize(source.pixels, side, side)
@@ -106,6 +109,8 @@ class _WholeImageJob:
 
 class _FocusedJob:
     """Gives the mean features of the hottest cells, followed by the image's score."""
+
+    result_type = np.ndarray
 
     def __init__(self, focus: Detector, cells: int) -> None:
         self._maps, self._cells = MapJob(focus), cells
@@ -141,11 +146,11 @@ def embed(
     embedder: Embedder,
     paths: Sequence[PathLike],
     progress: Progress = silent,
-    running: Running = CACHED,
+    run_options: RunOptions = CACHED,
 ) -> Embeddings:
     focus = embedder.focus
     job: Job = _FocusedJob(focus, embedder.cells) if focus else _WholeImageJob(embedder)
-    found = collect(compute_each(paths, job, "Embedding", progress, running), len(paths))
+    found = collect(compute_each(paths, job, "Embedding", progress, run_options), len(paths))
     vectors, scores = found.values, None
     if focus and len(vectors):
         scores = vectors[:, -1].astype(float)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..detection.intervals import Estimate
-from ..detection.metrics import Confusion, Evidence
+from ..detection.metrics import Confusion, LabelledScores
 from ..imaging.splits import folds_of, group_numbers
 from .neighbours import Space, blocks
 
@@ -80,7 +80,7 @@ class Separation:
             way: {name: Estimate(value) for name, value in figures.items()}
             for way, figures in self.figures().items()
         }
-        known = _evidence(self.cracked, self.chances[CROSS_VALIDATED]).estimates(0.5)
+        known = _labelled_scores(self.cracked, self.chances[CROSS_VALIDATED]).estimates(0.5)
         known["Weighted recall"] = known["Accuracy"]  # they are one figure
         found[CROSS_VALIDATED] = {
             name: known.get(name, bare) for name, bare in found[CROSS_VALIDATED].items()
@@ -88,8 +88,8 @@ class Separation:
         return found
 
 
-def _evidence(cracked: np.ndarray, chances: np.ndarray) -> Evidence:
-    return Evidence(np.arange(len(cracked)), chances, cracked, 0)
+def _labelled_scores(cracked: np.ndarray, chances: np.ndarray) -> LabelledScores:
+    return LabelledScores(np.arange(len(cracked)), chances, cracked, 0)
 
 
 def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
@@ -103,7 +103,7 @@ def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
             ("F1", cracks.f1, sound.f1),
         )
     }
-    return {**_evidence(cracked, chances).figures(0.5), **weighted}
+    return {**_labelled_scores(cracked, chances).figures(0.5), **weighted}
 
 
 def separation(

@@ -19,12 +19,6 @@ from .sources import RAW_SUFFIXES, broken_link, is_address
 LOOSE = "."
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
 _FILE_SUFFIX = re.compile(r"\.(?:[a-z]{2,4}|jp2|cr[23]|rw2|mp4)$", re.IGNORECASE)
-_TILE_NAME = re.compile(r"(?:^|[/\\])(\d{3,4})-\d{1,3}(?:_\d+)?\.\w+$")
-_SURFACES = {
-    name: surface
-    for surface in ("deck", "wall", "pavement")
-    for name in (surface, surface + "s", "c" + surface[0], "u" + surface[0])
-}
 
 
 @dataclass(frozen=True)
@@ -146,20 +140,3 @@ def shared_folder(paths: Sequence[str]) -> str:
         return os.path.commonpath([os.path.abspath(folder) for folder in folders or ["."]])
     except ValueError as error:
         raise CrackError("The images are on several drives. Take one drive at a time.") from error
-
-
-def photograph_in_name(path: PathLike) -> str | None:
-    return match[1] if (match := _TILE_NAME.search(str(path))) else None
-
-
-def source_photographs(paths: Sequence[str]) -> list[str | None]:
-    """The photograph that each tile was cut from, where files are named as in SDNET2018."""
-    found = list(map(photograph_in_name, paths))
-    # One or two such prefixes are more likely years than photographs.
-    return found if len(set(found) - {None}) >= 3 else [None] * len(paths)
-
-
-def surface_of(subfolder: str) -> str | None:
-    """Deck, wall or pavement, where a folder's name says so."""
-    pieces = reversed(subfolder.casefold().split("/"))
-    return next((_SURFACES[piece] for piece in pieces if piece in _SURFACES), None)

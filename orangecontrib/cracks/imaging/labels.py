@@ -74,7 +74,7 @@ def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[st
     return {name: meaning for name, meaning in found.items() if meaning}
 
 
-def lasting(chosen: Meanings) -> dict[str, str]:
+def remembered_meanings(chosen: Meanings) -> dict[str, str]:
     """What a model should remember: leaving "cracked" out of one job does not unsay its meaning."""
     return {name: m for name, m in chosen.items() if m != IGNORED or not recognise(name)}
 

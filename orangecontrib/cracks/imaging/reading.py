@@ -88,8 +88,15 @@ _strictly = _StrictDecoding()
 
 
 def content_hash(content: bytes) -> str:
-    """What identifies an image in caches, models and workflows, wherever the file lies."""
+    """What identifies a file in caches and models, wherever it lies."""
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def pixel_hash(pixels: np.ndarray) -> str:
+    """What identifies a photograph in a survey. Geotagging or rating does not change it."""
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels).data)
+    return digest.hexdigest()[:32]
 
 
 def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | UnreadableImage]:

@@ -1,4 +1,4 @@
-"""Pretrained networks: which there are, their weights, running them, and cached results."""
+"""Pretrained networks: which there are, their weights, and running them."""
 
 import os
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import torch
 
+from ..environment import DEVICE_VARIABLE
 from ..errors import DeviceFailed, explained
-from .jobs import DEVICE_VARIABLE
 
 
 @dataclass(frozen=True)

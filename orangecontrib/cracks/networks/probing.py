@@ -3,16 +3,15 @@
 import copy
 import functools
 import logging
-import os
 from collections.abc import Callable
 from typing import TypeVar
 
 import torch
 from torch import nn
 
+from ..environment import DEVICE_VARIABLE, chosen_device
 from ..errors import CrackError, DeviceFailed
 from .devices import FAST_CPU, PLAIN_CPU, Device, running_on
-from .jobs import DEVICE_VARIABLE
 from .speedups import made_fast
 
 TOLERANCE = 0.05  # of a result's norm; bf16's rounding stays under 0.01
@@ -31,7 +30,7 @@ def has_bf16() -> bool:
 def candidates() -> tuple[Device, ...]:
     """The devices that are present and allowed, the fastest first."""
     processor = (FAST_CPU, PLAIN_CPU) if has_bf16() else (PLAIN_CPU,)
-    chosen = os.environ.get(DEVICE_VARIABLE)
+    chosen = chosen_device()
     choices = {"cpu": processor, "cpu-fp32": (PLAIN_CPU,)}
     if chosen in choices:  # without waking a card's driver
         return choices[chosen]

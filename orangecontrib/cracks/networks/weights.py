@@ -9,8 +9,9 @@ from pathlib import Path
 
 import safetensors
 
+from ..environment import data_folder
 from ..errors import WeightsUnavailable
-from ..files import PathLike, data_folder, replacing
+from ..files import PathLike, replacing
 from ..progress import Progress, Step, silent
 from .catalog import WEIGHTS, Backbone, Weights
 from .downloading import DownloadFailed, download, is_offline, stated_checksum
@@ -18,6 +19,7 @@ from .downloading import DownloadFailed, download, is_offline, stated_checksum
 FOLDER_VARIABLE = "ORANGE_CRACKS_WEIGHTS"
 LARGE_MEGABYTES = 100
 _asking = False
+_first_folder: PathLike | None = None
 
 
 class ConsentNeeded(WeightsUnavailable):
@@ -60,10 +62,16 @@ def use_shared_folder(folder: PathLike) -> None:
         scratch.write_text(os.path.abspath(folder), encoding="utf-8")
 
 
+def look_first_in(folder: PathLike | None) -> None:
+    """Look for weights in `folder` before all other places, in this process. None undoes that."""
+    global _first_folder
+    _first_folder = folder
+
+
 def find(weights: Weights) -> Path | None:
     note = _note_of_shared_folder()
     shared = note.read_text(encoding="utf-8") if note.exists() else None
-    folders = (os.environ.get(FOLDER_VARIABLE), shared, download_folder())
+    folders = (_first_folder, os.environ.get(FOLDER_VARIABLE), shared, download_folder())
     paths = (Path(folder, weights.file_name) for folder in folders if folder)
     return next((path for path in paths if path.is_file()), None)
 

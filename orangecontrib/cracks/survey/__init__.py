@@ -1,1 +1,1 @@
-"""From photographs to measured cracks: masks, geometry, width bands and the report."""
+"""A survey of a structure: its photographs, scales, limits and reviews, and its file."""

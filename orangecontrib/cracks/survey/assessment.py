@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..measuring.cracks import Crack
+from ..measuring.findings import Findings
+from ..measuring.quality import Quality
 from ..wording import counted
-from .cracks import Crack
-from .findings import Findings
 from .gauges import readings_of, readings_on
 from .grading import AUTOMATIC, NEW_CRACKS, POSSIBLE, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
-from .quality import Quality
 from .review import Outcome, Review
 from .scales import Scale, ScaleInput
 from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text

@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
+from ..measuring.cracks import Crack, Line
 from .assessment import Assessment
-from .cracks import Crack, Line
 from .gauges import readings_of, readings_on
 from .grading import AUTOMATIC
 from .outlines import covered, outline, rest_of, runs_along

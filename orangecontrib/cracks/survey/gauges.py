@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cracks import Crack, Line
+from ..measuring.cracks import Crack, Line
 from .outlines import NEAR, SHORTEST_REST, covered, points_along, runs_along
 from .review import Review
 

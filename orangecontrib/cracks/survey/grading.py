@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .cracks import Crack
+from ..measuring.cracks import Crack
 from .gauges import Reading, ungauged_part
 from .scales import Scale
 from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard

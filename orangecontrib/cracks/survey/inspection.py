@@ -6,19 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..detection.detector import Detector
 from ..errors import CrackError, UnreadableImage
+from ..execution.cache import Cache
+from ..execution.jobs import Source
+from ..execution.runner import CACHED, RunOptions, compute_each
 from ..imaging.reading import Skipped, content_hash
 from ..imaging.sources import read_bytes
-from ..networks.cache import Cache
-from ..networks.jobs import CACHED, Running, Source, compute_each
+from ..measuring.cracks import Crack, Line
+from ..measuring.jobs import FindingsJob, TraceJob
 from ..progress import Progress, Step, silent
 from .assessment import Assessment, Criteria, Photograph, assess
-from .cracks import STATION, Crack, Line
-from .findings import findings_in
-from .jobs import FindingsJob, TraceJob
 from .review import Review
 
 Reviews = Mapping[str, Mapping[str, Any]]
@@ -40,10 +38,7 @@ def photographs_in(root: Path, names: Sequence[str]) -> list[Photograph]:
 
 
 def _measured(drawn: list[list[Line]], source: Source) -> list[Crack]:
-    return [
-        Crack(source.result(TraceJob(lines), silent).view(STATION), np.nan, lines)
-        for lines in drawn
-    ]
+    return [source.result(TraceJob(lines), silent) for lines in drawn]
 
 
 def drawn_for(lost: list[list[Line]], measured: Sequence[Crack]) -> list[Crack]:
@@ -68,24 +63,24 @@ def inspect(
     criteria: Criteria | None = None,
     reviews: Reviews | None = None,
     progress: Progress = silent,
-    running: Running = CACHED,
-    each: Callable[[Assessment, np.ndarray], None] | None = None,
+    run_options: RunOptions = CACHED,
+    each: Callable[[Assessment], None] | None = None,
 ) -> Inspection:
     """`each` is shown every assessment as it is made, with the result that holds its mask."""
     inspection = Inspection(detector, criteria or Criteria(), photographs)
     paths = [photograph.path for photograph in photographs]
-    for found in compute_each(paths, FindingsJob(detector), "Inspecting", progress, running):
+    for found in compute_each(paths, FindingsJob(detector), "Inspecting", progress, run_options):
         if isinstance(found, Skipped):
             inspection.skipped.append(found)
             continue
-        digest, findings = found.source.hash, findings_in(found.value)
+        digest, findings = found.source.hash, found.value
         review = Review(**(reviews or {}).get(digest, {}))
         drawn = _measured(review.lost(findings), found.source)
         assessment = inspection.assessed[found.index] = assess(
             photographs[found.index], digest, findings, review, drawn, inspection.criteria
         )
         if each:
-            each(assessment, found.value)
+            each(assessment)
     return inspection
 
 

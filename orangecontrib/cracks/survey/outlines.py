@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from .cracks import Crack, Line
-from .measuring import evenly
+from ..measuring.cracks import Crack, Line
+from ..measuring.lines import evenly
 
 NEAR = 8  # pixels beside a crack's own edge
 SHORTEST_REST = 48  # what is left of a crack at another threshold is the same crack

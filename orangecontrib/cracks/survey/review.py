@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .cracks import Crack, Line, in_box
-from .findings import Findings
+from ..measuring.cracks import Crack, Line, in_box
+from ..measuring.findings import Findings
 from .outlines import (
     LONGEST_CROSSING,
     NEAR,

@@ -32,9 +32,9 @@ from ..exploration.profiles import CROSS_VALIDATED, IN_SAMPLE
 from ..imaging.labels import CRACKED, SOUND
 from ..progress import Progress, part
 from ..wording import counted
+from .cluster_profiler.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
 from .common.base import CrackWidget
 from .common.choices import choice_combo, column_combo, offer
-from .common.cluster_table import COLUMNS, MARKS, TYPICAL, ClusterTable
 from .common.figure_table import INTERVAL, figure_label, figure_text, interval_text, table_html
 from .common.gallery import Gallery, label_card
 from .common.label_box import LabelBox
@@ -335,12 +335,12 @@ class OWClusterProfiler(CrackWidget):
     @gui.deferred
     def commit(self) -> None:
         if self.found is not None:
-            wishes = (
+            choices = (
                 copy.deepcopy(self.notes),
                 self.table.selected_clusters(),
                 self.model_predicts == "cluster",
             )
-            self.run(partial(cluster_outputs, self.found, *wishes), self._send)
+            self.run(partial(cluster_outputs, self.found, *choices), self._send)
 
     def _send(self, outputs: ClusterOutputs | None) -> None:
         count = len(outputs.selected or ()) if outputs else 0

@@ -149,12 +149,12 @@ class OWCrackDetector(BuiltinWidget):
         self.show_skipped(scores.skipped)
         self.Information.unclear(detection.unclear, shown=bool(detection.unclear))
         self.Warning.larger(larger, shown=bool(larger))
-        evidence = detection.evidence
-        self.show_seen(evidence.seen, len(evidence.rows), detection.detector)
+        labelled = detection.labelled
+        self.show_seen(labelled.seen, len(labelled.rows), detection.detector)
         self.summary.setText(fact_lines(self._facts()))
-        if len(evidence.rows):
-            self.show_shortage(evidence.cracked)
-            self.figures.setText(estimates_html(evidence.estimates(detection.detector.threshold)))
+        if len(labelled.rows):
+            self.show_shortage(labelled.cracked)
+            self.figures.setText(estimates_html(labelled.estimates(detection.detector.threshold)))
             self.figures.show()
         self.Outputs.data.send(detection.table[scores.readable] or None)
         self.Outputs.results.send(detection.results())
@@ -163,17 +163,17 @@ class OWCrackDetector(BuiltinWidget):
     def _facts(self) -> dict[str, object]:
         if (detection := self.detection) is None:
             return {}
-        detector, scores, evidence = detection.detector, detection.scores, detection.evidence
+        detector, scores, labelled = detection.detector, detection.scores, detection.labelled
         cracked = int(detector.is_cracked(scores.values).sum())
         facts: dict[str, object] = {
             "Called cracked": f"{cracked} of {counted(scores.readable.sum(), 'image')}"
         }
         if scores.skipped:
             facts["Unreadable"] = len(scores.skipped)
-        if len(evidence.rows):
-            facts["Tested on"] = of_each_class((~evidence.cracked).sum(), evidence.cracked.sum())
-        if evidence.seen:
-            facts["Left out of the test"] = f"{evidence.seen}, which the detector has seen"
+        if len(labelled.rows):
+            facts["Tested on"] = of_each_class((~labelled.cracked).sum(), labelled.cracked.sum())
+        if labelled.seen:
+            facts["Left out of the test"] = f"{labelled.seen}, which the detector has seen"
         return facts
 
     def send_report(self) -> None:

@@ -25,8 +25,8 @@ SAMPLE_NOTE = "These images are generated, not photographs: figures on them prov
 
 def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, list[Skipped]]:
     if folder is None:
-        from ..imaging.sample_site import MM_PER_PIXEL, site_folder
-        from ..imaging.samples import sample_folder
+        from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
+        from ..synthetic.samples import sample_folder
 
         generate = sample_folder if sample == "tiles" else site_folder
         found = find_images(generate(part(progress, 0, 0.95)))

@@ -25,12 +25,12 @@ from ..survey.scales import Kind
 from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo, column_combo, offer
-from .common.journal import Journal
 from .common.model_facts import WAITING, detector_for, model_facts
-from .common.restore_bar import RestoreBar
-from .common.review_panel import ReviewPanel
-from .common.scale_box import ScaleBox
 from .common.texts import photographs_text, text_label
+from .crack_measure.journal import Journal
+from .crack_measure.restore_bar import RestoreBar
+from .crack_measure.review_panel import ReviewPanel
+from .crack_measure.scale_box import ScaleBox
 
 OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
 # Each rule's title, what its numbers are, and whether they come from a column.
@@ -285,8 +285,8 @@ class OWCrackMeasure(BuiltinWidget):
         )
 
         def job(progress: Progress) -> None:
-            from ..survey.export import export
-            from ..survey.report import Heading
+            from ..reporting.export import export
+            from ..reporting.report import Heading
 
             root = shared_folder([photo.photograph.path for photo in inspection.assessed.values()])
             given = inspection.detector, inspection.photographs, root, folder, inspection.criteria

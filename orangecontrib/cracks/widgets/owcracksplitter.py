@@ -34,7 +34,7 @@ class _Split:
 def _split(data: Table, meanings: dict[str, str], by: str, plan: SplitPlan, _: Progress) -> _Split:
     truth = labelling.training_truth(data, meanings)
     if by == BY_PHOTOGRAPH:
-        groups = locations.photographs(data)
+        groups = locations.source_groups(data)
     else:
         groups = [] if by == BY_NOTHING else tables.texts_of(data, data.domain[by])
     parts = split(locations.image_paths(data), truth, groups, plan)

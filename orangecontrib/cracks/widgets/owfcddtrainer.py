@@ -23,8 +23,8 @@ from .common.choices import choice_combo
 from .common.label_box import LabelBox
 from .common.model_facts import model_facts
 from .common.stand_in_box import StandInBox
-from .common.training_view import TrainingView
 from .common.weights_box import WeightsBox
+from .fcdd_trainer.training_view import TrainingView
 
 RECIPE_TITLES = {"default": "Default (drawn cracks)", "paper": "Gao et al. (confetti; slow)"}
 TUNABLE = ("backbone", "epochs", "batch_size", "learning_rate")

@@ -24,11 +24,11 @@ from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR, Card, Gallery
-from .common.heat_view import ColourBar, HeatView, Layers, layers_of
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.pictures import PictureLoader, to_qimage
 from .common.selection import send_selection
 from .common.texts import text_label
+from .heatmap_viewer.heat_view import ColourBar, HeatView, Layers, layers_of
 
 # Each filter's title, and the predictions and labels that it lets through (None: any).
 FILTERS: dict[str, tuple[str, bool | None, int | None]] = {

@@ -23,7 +23,7 @@ from .common.choices import column_combo, offer
 from .common.gallery import CRACKED_COLOUR, SOUND_COLOUR
 from .common.selection import send_selection
 from .common.texts import text_label
-from .common.thumbnail_plot import LARGEST_SIDE, ThumbnailPlot
+from .image_map.thumbnail_plot import LARGEST_SIDE, ThumbnailPlot
 
 USUAL_AXES = (("t-SNE-x", "t-SNE-y"), ("MDS-x", "MDS-y"), ("PC1", "PC2"))
 NO_FRAME = "(none)"

@@ -16,18 +16,18 @@ from ..adapters import labelling
 from ..adapters.models import CrackModel
 from ..adapters.scores import Detection, detect, scored_table
 from ..detection.builtin import FIRST_EDITION, edition_of
-from ..detection.metrics import Evidence, evidence_for_calibrating
+from ..detection.metrics import LabelledScores, evidence_for_calibrating
 from ..detection.thresholds import Rule, calibrate
 from ..errors import CrackError
-from ..imaging.labels import lasting
+from ..imaging.labels import remembered_meanings
 from ..wording import counted
 from .common.builtin_widget import BuiltinWidget
-from .common.calibration_plots import CalibrationPlots
 from .common.choices import choice_combo
 from .common.figure_table import estimates_html, figure_label, table_html
 from .common.label_box import LabelBox
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.texts import text_label
+from .youden_calibrator.calibration_plots import CalibrationPlots
 
 RULES = {
     "youden": "Largest Youden's J (TPR − FPR)",
@@ -75,7 +75,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.model: CrackModel | None = None
         self.data: Table | None = None
         self.detection: Detection | None = None
-        self.evidence: Evidence | None = None
+        self.labelled: LabelledScores | None = None
         self.calibrated: CrackModel | None = None
 
         self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
@@ -139,7 +139,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         super().handleNewSignals()
 
     def reset(self) -> None:
-        self.detection = self.evidence = None
+        self.detection = self.labelled = None
         self.plots.set_evidence(None)
         self.apply()
 
@@ -161,10 +161,10 @@ class OWYoudenCalibrator(BuiltinWidget):
         truth = labelling.training_truth(detection.table, self.labels.meanings)
         self.detection = detection
         self._follow_edition(edition_of(detection.detector.backbone))
-        self.evidence = evidence_for_calibrating(detection.detector, detection.scores, truth)
-        self.show_seen(self.evidence.seen, len(self.evidence.rows), detection.detector)
-        self.show_shortage(self.evidence.cracked)
-        self.plots.set_evidence(self.evidence)
+        self.labelled = evidence_for_calibrating(detection.detector, detection.scores, truth)
+        self.show_seen(self.labelled.seen, len(self.labelled.rows), detection.detector)
+        self.show_shortage(self.labelled.cracked)
+        self.plots.set_evidence(self.labelled)
         self.apply()
 
     def _follow_edition(self, edition: int | None) -> None:
@@ -193,17 +193,18 @@ class OWYoudenCalibrator(BuiltinWidget):
         aside = " and ".join(f"{threshold:.3g}" for threshold in self.set_aside.values())
         self.Information.set_aside(aside, shown=bool(aside) and self.rule != "manual")
         self.calibrated = table = None
-        if self.detection and self.evidence and self.data:
+        if self.detection and self.labelled and self.data:
             self.Error.failed.clear()
             scores = self.detection.scores
             rule = Rule(self.rule, self.threshold if self.rule == "manual" else self.cap / 100)
             try:
-                detector = calibrate(self.detection.detector, scores, self.evidence, rule)
+                detector = calibrate(self.detection.detector, scores, self.labelled, rule)
             except CrackError as error:
                 self.on_exception(error)
             else:
                 detector = replace(
-                    detector, labels={**detector.labels, **lasting(self.labels.meanings)}
+                    detector,
+                    labels={**detector.labels, **remembered_meanings(self.labels.meanings)},
                 )
                 self.threshold = detector.threshold
                 self.calibrated = CrackModel(detector, labelling.label_variable(self.data.domain))
@@ -215,9 +216,9 @@ class OWYoudenCalibrator(BuiltinWidget):
     def _show_figures(self) -> None:
         self.figures.clear()
         self.forecast.clear()
-        if self.evidence is None:
+        if self.labelled is None:
             return
-        confusion = self.evidence.confusion(self.threshold)
+        confusion = self.labelled.confusion(self.threshold)
         self.plots.set_threshold(self.threshold, confusion)
         counts = (
             ("Labelled cracked", f"<b>{confusion.tp}</b>", f"{confusion.fn}"),
@@ -226,7 +227,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.figures.setText(
             table_html(("Called<br>cracked", "Called<br>uncracked"), counts)
             + "<hr>"
-            + estimates_html(self.evidence.estimates(self.threshold))
+            + estimates_html(self.labelled.estimates(self.threshold))
         )
         found, alarms = confusion.expected(SURVEY, self.crack_share / 100)
         expected = []
@@ -240,7 +241,7 @@ class OWYoudenCalibrator(BuiltinWidget):
             self.forecast.setText(f"In {SURVEY:,} images, expect about {' and '.join(expected)}.")
 
     def send_report(self) -> None:
-        if self.calibrated is None or self.evidence is None:
+        if self.calibrated is None or self.labelled is None:
             return
         self.report_facts("Model", model_facts(self.calibrated.detector))
         self.report_raw("On the calibration images", self.figures.text())

@@ -1,0 +1,1 @@
+"""Running one job on many image files: the cache, resuming, and Dask."""

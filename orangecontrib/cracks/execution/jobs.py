@@ -1,0 +1,75 @@
+"""A job is a function of one image file, whose results can be cached."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+import numpy as np
+
+from ..environment import chosen_device
+from ..imaging.reading import content_hash, decode, decode_surface
+from ..progress import Progress
+from .cache import Cache
+
+if TYPE_CHECKING:
+    from ..imaging.no_data import Surface
+
+PIXELS_VERSION = 7  # raise it when reading or preprocessing changes
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Job(Protocol[T_co]):
+    """A function of one image. It can be pickled, and loads its networks on its first call."""
+
+    @property
+    def identity(self) -> str:
+        """Everything besides the image that decides the result."""
+
+    @property
+    def result_type(self) -> type[T_co]:
+        """An array, or a dataclass of plain values, arrays and such dataclasses."""
+
+    def __call__(self, source: "Source", progress: Progress, /) -> T_co: ...
+
+
+class Source:
+    """One file, decoded only if some result is missing."""
+
+    def __init__(self, content: bytes, stores: Sequence[Cache] = ()) -> None:
+        self.content, self._stores = content, stores
+        self.hash = content_hash(content)
+
+    @cached_property
+    def surface(self) -> "Surface":
+        return decode_surface(self.content)
+
+    @property
+    def pixels(self) -> np.ndarray:
+        return self.surface.pixels
+
+    @property
+    def original(self) -> np.ndarray:
+        """The pixels as the user sees them, with any no-data border."""
+        return self.pixels if self.surface.missing is None else decode(self.content)
+
+    def _key(self, job: Job) -> str:
+        context = job.identity, PIXELS_VERSION, chosen_device()
+        return content_hash(repr(context).encode()) + self.hash
+
+    def kept(self, job: Job[T]) -> T | None:
+        """The job's cached result for this file, if there is one."""
+        key = self._key(job)
+        cached = (store.get(key, job.result_type) for store in self._stores)
+        return next((value for value in cached if value is not None), None)
+
+    def keep(self, job: Job[T], value: T) -> None:
+        for store in self._stores:
+            store.put(self._key(job), value)
+
+    def result(self, job: Job[T], progress: Progress) -> T:
+        """The cached result, or else a new one, which is then cached."""
+        value = self.kept(job)
+        if value is None:
+            self.keep(job, value := job(self, progress))
+        return value

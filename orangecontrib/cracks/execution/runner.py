@@ -1,0 +1,110 @@
+"""Running one job on each of many files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ..errors import UnreadableImage
+from ..files import PathLike
+from ..imaging.reading import Skipped
+from ..imaging.sources import read_bytes
+from ..progress import Progress, Step, part
+from ..wording import counted
+from .cache import Cache
+from .dask_runner import DaskRunner
+from .jobs import Job, Source
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Where a job's results are kept, and where they are computed."""
+
+    cache: bool = True
+    journal: Path | None = None  # keeps every result, so that a killed run can carry on
+    scheduler: str | None = None  # the address of a Dask cluster
+
+
+CACHED, UNCACHED = RunOptions(), RunOptions(cache=False)
+
+
+@dataclass(frozen=True)
+class Computed(Generic[T]):
+    """A job's result for the file at place `index` in the list."""
+
+    index: int
+    source: Source
+    value: T
+
+
+def compute_each(
+    paths: Sequence[PathLike],
+    job: Job[T],
+    verb: str,
+    progress: Progress,
+    run_options: RunOptions = CACHED,
+) -> Iterator[Computed[T] | Skipped]:
+    """The job's result for each file, in order, with one file in memory at a time."""
+    message = f"{verb} {counted(len(paths), 'image')}"
+    with ExitStack() as stack:
+        places = [run_options.journal] * bool(run_options.journal) + [None] * run_options.cache
+        stores = [stack.enter_context(closing(Cache(place))) for place in places]
+
+        def opened(index: int) -> Source:
+            return Source(read_bytes(paths[index]), stores)
+
+        def here(index: int, within: Progress) -> tuple[Source, T]:
+            source = opened(index)
+            return source, source.result(job, within)
+
+        fetch: Callable[[int, Progress], tuple[Source, T]] = here
+        if run_options.scheduler:
+            dask = DaskRunner(run_options.scheduler, job, opened, len(paths))
+            fetch = stack.enter_context(closing(dask)).fetch
+        for index, path in enumerate(paths):
+            within = part(progress, index / len(paths), (index + 1) / len(paths))
+            within(Step(0, message))
+            try:
+                yield Computed(index, *fetch(index, within))
+            except UnreadableImage as error:
+                yield Skipped(index, str(path), str(error))
+
+
+def compute_one(path: PathLike, job: Job[T], progress: Progress) -> T:
+    """The job's result for one file. Raises `UnreadableImage`."""
+    (found,) = compute_each([path], job, "Examining", progress)
+    if isinstance(found, Skipped):
+        raise UnreadableImage(found.reason)
+    return found.value
+
+
+@dataclass(frozen=True)
+class Collected:
+    """One vector for each of `rows`, the places of the files that could be read."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    hashes: list[str]
+    skipped: list[Skipped]
+
+
+def collect(results: Iterator[Computed[np.ndarray] | Skipped], most: int) -> Collected:
+    """At most `most` results of one size, as the rows of a matrix."""
+    values = np.empty((0, 0), np.float32)
+    rows: list[int] = []
+    hashes, skipped = [], []
+    for found in results:
+        if isinstance(found, Skipped):
+            skipped.append(found)
+            continue
+        if not rows:
+            values = np.empty((most, found.value.size), np.float32)
+        values[len(rows)] = found.value.ravel()
+        rows.append(found.index)
+        hashes.append(found.source.hash)
+    return Collected(np.array(rows, int), values[: len(rows)], hashes, skipped)

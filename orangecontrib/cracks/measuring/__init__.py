@@ -1,0 +1,1 @@
+"""From one photograph to its cracks' lines and widths, in pixels, and its image quality."""

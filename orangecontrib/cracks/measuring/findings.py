@@ -1,0 +1,49 @@
+"""All that is found in one photograph, before any scale, limit or review."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..imaging.exif import Capture
+from .cracks import Crack
+from .quality import Quality
+
+SHORTEST = 16  # pixels
+LATTICE = 100  # points a side
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    shape: tuple[int, int]
+    score: float
+    flagged: bool  # the detector calls the photograph cracked
+    cracks: list[Crack]
+    quality: Quality
+    capture: Capture
+    surface: np.ndarray | None = None  # from `surface_points`, if a part holds no data
+    possible: list[Crack] = field(default_factory=list)  # doubtful lines, which the mask leaves out
+    mask_runs: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint32))  # see `runs_of`
+    pixel_hash: str = ""  # which photograph this is, whatever its file's name or tags
+
+    def mask(self) -> np.ndarray:
+        """True for each pixel (row, column) of the cracks."""
+        rest = math.prod(self.shape) - int(self.mask_runs.sum())
+        values = np.arange(len(self.mask_runs) + 1) % 2 == 1
+        return values.repeat(np.append(self.mask_runs.astype(int), rest)).reshape(self.shape)
+
+
+def runs_of(mask: np.ndarray) -> np.ndarray:
+    """The lengths of a mask's runs of false and true in turn, row by row, without the last run."""
+    flat = mask.ravel()
+    changes = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+    return np.diff(np.r_[0, changes] if flat[0] else changes, prepend=0).astype(np.uint32)
+
+
+def surface_points(missing: np.ndarray | None) -> np.ndarray | None:
+    """Evenly spread points (x, y) of the part that holds data."""
+    if missing is None:
+        return None
+    ys, xs = (((np.arange(LATTICE) + 0.5) * n / LATTICE).astype(np.int32) for n in missing.shape)
+    rows, columns = np.nonzero(~missing[np.ix_(ys, xs)])
+    return np.column_stack([xs[columns], ys[rows]])

@@ -1,0 +1,1 @@
+"""Writing a survey as tables, masks and a report. No network runs here."""

@@ -1,0 +1,1 @@
+"""Drawn cracks, confetti and look-alikes for training, and the generated sample images."""

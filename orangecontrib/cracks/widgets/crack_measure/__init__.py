@@ -1,0 +1,1 @@
+"""The parts that only Crack Measure uses."""
