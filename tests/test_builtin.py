@@ -64,7 +64,7 @@ def test_saved_models_do_not_depend_on_the_shipped_weights(tmp_path, monkeypatch
     with pytest.raises(FileNotFoundError):
         builtin_detector()
     saved = load_detector(tmp_path / "a.fcdd")
-    assert np.array_equal(score(saved, folder("test").paths, running=UNCACHED).values, expected)
+    assert np.array_equal(score(saved, folder("test").paths, run_options=UNCACHED).values, expected)
 
 
 def test_look_alikes_and_surroundings_are_not_cracks(tmp_path):

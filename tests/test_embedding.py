@@ -83,7 +83,7 @@ def test_an_embedding_depends_on_its_image_alone_and_carries_the_score():
     embedder, paths = embedder_for(focus=detector()), folder("test").paths
     together = embed(embedder, paths)
     assert np.array_equal(
-        embed(embedder, paths[4:5], running=UNCACHED).vectors[0], together.vectors[4]
+        embed(embedder, paths[4:5], run_options=UNCACHED).vectors[0], together.vectors[4]
     )
     assert np.array_equal(together.scores, score(detector(), paths).values)
 

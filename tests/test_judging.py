@@ -192,7 +192,7 @@ def test_heat_and_mask_come_from_one_pass_and_a_kept_map_changes_nothing(tmp_pat
     monkeypatch.setattr(Mapper, "_run", lambda *given: windows.append(1) or run(*given))
     map_of(builtin_detector(), path)
     for_heat = len(windows)
-    fresh = inspected(path, running=UNCACHED).findings
+    fresh = inspected(path, run_options=UNCACHED).findings
     assert for_heat <= len(windows) - for_heat <= for_heat + 1  # one may be the decoder's trial
     windows.clear()
     (kept,) = inspected(path).findings.cracks

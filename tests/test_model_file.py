@@ -26,7 +26,7 @@ def test_a_saved_model_is_whole(tmp_path):
         assert loaded == detector()
         assert (loaded.backbone, loaded.training) == (detector().backbone, detector().training)
         assert np.array_equal(
-            score(loaded, folder("test").paths, running=UNCACHED).values, expected
+            score(loaded, folder("test").paths, run_options=UNCACHED).values, expected
         )
 
 

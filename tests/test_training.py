@@ -182,6 +182,6 @@ def test_a_replaced_file_is_not_served_from_the_cache(tmp_path):
 def test_scores_are_the_same_alone_in_company_and_from_the_cache(monkeypatch):
     paths = folder("test").paths
     together = score(detector(), paths).values
-    assert score(detector(), paths[3:4], running=UNCACHED).values[0] == together[3]
+    assert score(detector(), paths[3:4], run_options=UNCACHED).values[0] == together[3]
     monkeypatch.setattr("orangecontrib.cracks.detection.mapping.Mapper", None)
     assert np.array_equal(score(replace(detector(), threshold=9), paths).values, together)
