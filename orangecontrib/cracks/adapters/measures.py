@@ -1,20 +1,24 @@
-"""From a table to the photographs to inspect, and from an inspection to tables."""
+"""From a table to the photographs to inspect, and from a survey to tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeVariable, Variable
 
+from ..detection.detector import Detector
 from ..errors import CrackError
-from ..reporting.sheets import Column, crack_columns, every_crack, image_columns
-from ..survey.assessment import CRACKED, NONE_FOUND, VERDICTS, Photograph
-from ..survey.inspection import Inspection
-from ..survey.scales import Kind, ScaleInput
+from ..reporting.sheets import Column, crack_columns, image_columns
+from ..survey.assessment import Photograph
+from ..survey.document import Survey
+from ..survey.locating import folder_of
+from ..survey.scales import GIVEN_FOR_ALL, Kind, ScaleInput
+from ..survey.verdicts import CRACKED, NONE_FOUND, VERDICTS
 from . import locations, tables
 from .embeddings import is_embedded
+from .moves import NAME
 from .scores import scored_table
 
 MEASURED, WIDTH_UNIT = "measured", "width unit"  # in a column's attributes
@@ -37,7 +41,7 @@ def _column(data: Table, name: str) -> Variable:
 
 
 def photographs_of(data: Table, rule: ScaleRule | None, element: str | None) -> list[Photograph]:
-    """Without a column for it, an image's element is its sub-folder."""
+    """A photograph for each row. Without a column `element`, its element is its sub-folder."""
     names, paths = locations.image_names(data), locations.image_paths(data)
     elements: Sequence[str | None] = [name.rpartition("/")[0] for name in names]
     if element:
@@ -49,8 +53,28 @@ def photographs_of(data: Table, rule: ScaleRule | None, element: str | None) -> 
         source, values = f"column '{rule.column}'", data.get_column(variable).tolist()
         scales = [ScaleInput(rule.kind, x, source) if x > 0 else None for x in values]
     elif rule and rule.value:
-        scales = [ScaleInput(rule.kind, rule.value, "given for all")] * len(data)
+        scales = [ScaleInput(rule.kind, rule.value, GIVEN_FOR_ALL)] * len(data)
     return list(map(Photograph, names, paths, (text or "" for text in elements), scales))
+
+
+def rescaled(survey: Survey, rule: ScaleRule | None) -> list[Photograph]:
+    """A survey's photographs, with the rule's value, if it has one, in place of their scales."""
+    if not rule or not rule.value:
+        return list(survey.photographs)
+    scale = ScaleInput(rule.kind, rule.value, GIVEN_FOR_ALL)
+    return [replace(photograph, scale=scale) for photograph in survey.photographs]
+
+
+def photograph_table(survey: Survey) -> Table:
+    """A row for each of a survey's photographs, as Crack Images would list them."""
+    name, image = StringVariable(NAME), StringVariable("image")
+    image.attributes.update(type="image", origin=folder_of(survey))
+    paths = (p.path if n not in survey.missing else "" for n, p in enumerate(survey.photographs))
+    count, columns = len(survey.photographs), [[p.name for p in survey.photographs], list(paths)]
+    domain = Domain([], None, [name, image])
+    table = Table.from_numpy(domain, np.empty((count, 0)), None, tables.objects(columns, count))
+    table.name = survey.heading.structure or "survey"
+    return table
 
 
 def _variable(column: Column, values: list[Any]) -> tuple[Variable, np.ndarray]:
@@ -65,7 +89,7 @@ def _variable(column: Column, values: list[Any]) -> tuple[Variable, np.ndarray]:
 
 
 def _joined(data: Table, columns: dict[Variable, np.ndarray]) -> Table:
-    """Numbers are features, for Correlations and learners; beside an embedding they are metas."""
+    """`data` with these columns. Numbers become features, unless it holds an embedding."""
     earlier = [v for v in (*data.domain.attributes, *data.domain.metas) if MEASURED in v.attributes]
     for variable in columns:
         variable.attributes[MEASURED] = True
@@ -83,8 +107,9 @@ def _known(columns: dict[Variable, np.ndarray]) -> dict[Variable, np.ndarray]:
     return {v: x for v, x in columns.items() if v.is_string or not np.isnan(x).all()}
 
 
-def image_table(data: Table, inspection: Inspection) -> Table | None:
-    photos, unit = list(inspection.assessed.values()), inspection.criteria.unit
+def image_table(data: Table, survey: Survey, detector: Detector | None = None) -> Table | None:
+    """The assessed rows of `data`, each with its photograph's results; None if there are none."""
+    photos, unit = list(survey.assessed.values()), survey.criteria.unit
     if not photos:
         return None
     columns = _known(dict(_variable(c, list(map(c.value, photos))) for c in image_columns(unit)))
@@ -94,18 +119,17 @@ def image_table(data: Table, inspection: Inspection) -> Table | None:
             variable.attributes[WIDTH_UNIT] = unit
     cracked = np.array([{CRACKED: 1, NONE_FOUND: 0}.get(p.verdict, np.nan) for p in photos], float)
     scores = np.array([photo.findings.score for photo in photos])
-    return _joined(
-        scored_table(data[list(inspection.assessed)], inspection.detector, scores, cracked), columns
-    )
+    return _joined(scored_table(data[list(survey.assessed)], detector, scores, cracked), columns)
 
 
-def crack_table(data: Table, inspection: Inspection) -> Table | None:
-    cracks = list(every_crack(inspection))
+def crack_table(data: Table, survey: Survey) -> Table | None:
+    """A row for each crack, with its photograph's own columns from `data`; None without cracks."""
+    cracks = list(survey.cracks())
     if not cracks:
         return None
     columns = dict(
         _variable(column, [column.value(photo, graded) for _, photo, graded in cracks])
-        for column in crack_columns(inspection.criteria.unit)
+        for column in crack_columns(survey.criteria.unit)
     )
     given = (v for v in (*data.domain.class_vars, *data.domain.metas) if v.compute_value is None)
     own = data.transform(

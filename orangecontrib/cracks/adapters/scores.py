@@ -33,12 +33,16 @@ class ScoreColumn(SharedComputeValue):
         return scores
 
 
+def _called_cracked(detector: Detector | None, scores: np.ndarray) -> np.ndarray:
+    """1 above the threshold and 0 below it; NaN without a score or a detector."""
+    return np.where(np.isnan(scores), np.nan, detector.is_cracked(scores) if detector else np.nan)
+
+
 class PredictionColumn(SharedComputeValue):
     InheritEq = True
 
-    def compute(self, _data: Table | None, scores: np.ndarray) -> np.ndarray:
-        cracked = self.compute_shared.detector.is_cracked(scores)
-        return labelling.class_codes(np.where(np.isnan(scores), np.nan, cracked))
+    def compute(self, _data: Table, scores: np.ndarray) -> np.ndarray:
+        return labelling.class_codes(_called_cracked(self.compute_shared.detector, scores))
 
 
 def _columns(domain: Domain, kinds: type | tuple[type, ...]) -> list[Variable]:
@@ -60,18 +64,20 @@ def detector_of(data: Table) -> Detector | None:
 
 
 def scored_table(
-    data: Table, detector: Detector, scores: np.ndarray, cracked: np.ndarray | None = None
+    data: Table, detector: Detector | None, scores: np.ndarray, cracked: np.ndarray | None = None
 ) -> Table:
-    """With this detector's score and prediction in place of any earlier ones.
+    """`data` with this detector's score and prediction in place of any earlier ones.
 
-    `cracked` overrules the prediction; NaN leaves it unknown.
+    `cracked` overrules the prediction; NaN leaves it unknown. A saved survey has no detector, so
+    its columns cannot be computed for other images.
     """
-    scorer = Scorer(detector)
-    predict = PredictionColumn(scorer)
-    called = predict.compute(None, scores) if cracked is None else labelling.class_codes(cracked)
+    scorer = detector and Scorer(detector)
+    predict = scorer and PredictionColumn(scorer)
+    if cracked is None:
+        cracked = _called_cracked(detector, scores)
     columns = {
-        ContinuousVariable(SCORE, compute_value=ScoreColumn(scorer)): scores,
-        DiscreteVariable(PREDICTION, labelling.CLASSES, predict): called,
+        ContinuousVariable(SCORE, compute_value=scorer and ScoreColumn(scorer)): scores,
+        DiscreteVariable(PREDICTION, labelling.CLASSES, predict): labelling.class_codes(cracked),
     }
     earlier = _columns(data.domain, (ScoreColumn, PredictionColumn))
     return tables.with_metas(data, columns, [v for v in earlier if v not in data.domain.class_vars])

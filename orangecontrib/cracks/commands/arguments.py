@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..survey.scales import LARGEST, SMALLEST, number_in
-from ..survey.standards import STANDARDS, USUAL_STANDARD
+from ..survey.standards import STANDARDS
 
 Parser = argparse.ArgumentParser
 MOST_COUNTED, LAST_SEED = 1_000_000, 2**63 - 1
@@ -54,7 +54,7 @@ def _model(parser: Parser) -> None:
 
 def _inspect(parser: Parser) -> None:
     _folder_of_images(parser, labelled=False)
-    _output(parser, "OUT", "the folder for report.html, cracks.csv, images.csv and masks")
+    _output(parser, "OUT", "the folder for survey.json, report.html, the tables and the masks")
     _model(parser)
     scale = parser.add_mutually_exclusive_group()
     scale.add_argument("--mm-per-pixel", metavar="X", type=_size, help="of every photograph")
@@ -67,14 +67,28 @@ def _inspect(parser: Parser) -> None:
         type=Path,
         help="scales as CSV or xlsx: columns image, and mm_per_pixel or distance_m",
     )
+    parser.add_argument(
+        "--reviews", metavar="SURVEY", type=Path, help="carry over this survey's reviews"
+    )
+    _report_fields(parser, "the first by default")
+
+
+def _saved_survey(parser: Parser, what: str) -> None:
+    parser.add_argument("survey", metavar="SURVEY", type=Path, help="survey.json, or its folder")
+    parser.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help=what)
+    parser.add_argument(
+        "--photographs", metavar="DIR", type=Path, help="where to look for any that have moved"
+    )
+
+
+def _report_fields(parser: Parser, default_standard: str) -> None:
     limits = parser.add_mutually_exclusive_group()
     limits.add_argument(
         "--standard",
         metavar="NAME",
         type=str.lower,
         choices=list(STANDARDS),
-        default=USUAL_STANDARD,
-        help=f"{', '.join(STANDARDS)}; the first by default",
+        help=f"{', '.join(STANDARDS)}; {default_standard}",
     )
     limits.add_argument(
         "--limit", metavar="WIDTH", type=_size, action="append", help="your own; repeatable"
@@ -161,6 +175,12 @@ def argument_parser() -> Parser:
 
     inspect = command("inspect", "survey", "Measure the cracks in photographs, and write a report.")
     _inspect(inspect)
+    report = command("report", "survey", "Write a saved survey's tables and report.")
+    _saved_survey(report, "the folder for report.html, cracks.csv and images.csv")
+    _report_fields(report, "the survey's by default")
+    merge = command("merge", "survey", "Join several people's surveys of one job.")
+    _saved_survey(merge, "the folder for what inspect writes, and disagreements.csv")
+    merge.add_argument("others", metavar="SURVEY", type=Path, nargs="+", help="the other surveys")
     _evaluate(command("evaluate", "evaluation", "Split, train, calibrate and test, repeatedly."))
 
     embed = command("embed", "exploration", "Turn images into vectors, on this computer.")

@@ -1,11 +1,10 @@
 """`demo`: what the tutorials do, on the generated sample."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 import numpy as np
 
-from ..detection.builtin import builtin_detector
+from .. import api
 from ..detection.heatmaps import export_overlays
 from ..detection.metrics import evidence_for_calibrating
 from ..detection.model_file import save_detector
@@ -17,10 +16,6 @@ from ..files import picture_folder
 from ..imaging.folders import find_images
 from ..imaging.sdnet import source_photographs
 from ..imaging.splits import CALIBRATION, TEST, TRAINING, split
-from ..reporting.export import export
-from ..reporting.report import Heading
-from ..survey.inspection import photographs_in
-from ..survey.scales import ScaleInput
 from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
 from ..synthetic.samples import sample_folder
 from . import console, inputs
@@ -59,20 +54,14 @@ def demo(options: Namespace) -> int:
         samples, samples.truth(), embedder, found, options.output, run_options=run_options
     )
     with console.progress_bar() as progress:
-        site, scale = (
-            find_images(site_folder(progress)),
-            ScaleInput("mm_per_pixel", MM_PER_PIXEL, "given for all"),
-        )
-        photographs = [replace(p, scale=scale) for p in photographs_in(site.root, site.names)]
-        where, heading = (site.root, options.output), Heading("Generated bridge")
-        inspection = export(
-            builtin_detector(),
-            photographs,
-            *where,
-            heading=heading,
+        survey = api.inspect(
+            site_folder(progress),
+            mm_per_pixel=MM_PER_PIXEL,
+            structure="Generated bridge",
             progress=progress,
             run_options=run_options,
         )
-    print_summary(inspection)
+        api.export(survey, options.output, progress)
+    print_summary(survey)
     print(f"The results are in {options.output}.")
     return 0

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..detection import thresholds
+from ..detection.builtin import detector_named
 from ..detection.detector import Detector
 from ..detection.heatmaps import export_overlays
 from ..detection.metrics import describe_seen, evidence_for_calibrating, evidence_for_testing
@@ -62,7 +63,7 @@ def _rule(options: Namespace) -> thresholds.Rule:
 
 
 def calibrate(options: Namespace) -> int:
-    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    detector, folder = detector_named(options.model), find_images(options.folder)
     meanings = {**detector.labels, **inputs.chosen_meanings(options, folder)}
     truth = inputs.truth_of(folder, meanings)
     inputs.weights_file(options)
@@ -102,7 +103,7 @@ def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
 
 
 def detect(options: Namespace) -> int:
-    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    detector, folder = detector_named(options.model), find_images(options.folder)
     meanings = {**detector.labels, **inputs.chosen_meanings(options, folder)}
     inputs.weights_file(options)
     run = score

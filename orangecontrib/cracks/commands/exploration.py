@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..detection.builtin import builtin_detector
+from ..detection.builtin import detector_named
 from ..detection.detector import Detector
 from ..detection.metrics import describe_seen
 from ..detection.seen import has_seen
@@ -17,12 +17,11 @@ from ..exploration import embedding
 from ..exploration.audit import SUSPECT, audit
 from ..exploration.clustering import SAMPLE, Cut, ward
 from ..exploration.embedding import (
-    CRACK_FOCUSED,
     FOCUSED,
     Embedder,
     Embeddings,
+    default_focus,
     embedder_for,
-    stand_in_focus,
 )
 from ..exploration.neighbours import Distance
 from ..exploration.profiles import separation
@@ -41,7 +40,7 @@ def _embedded(
 ) -> tuple[Embedder, Embeddings]:
     if options.model and options.network not in FOCUSED:
         raise CrackError("Only the crack-focused network uses --model.")
-    focus = inputs.detector_named(options.model) if options.model else focus
+    focus = detector_named(options.model) if options.model else focus
     embedder = embedder_for(options.network, focus, inputs.weights_file(options, allowed=True))
     with console.progress_bar() as progress:
         found = embedding.embed(embedder, folder.paths, progress, run_options)
@@ -131,8 +130,7 @@ def cluster(options: Namespace) -> int:
         folder, truth = folder.subset(rows), truth[rows]
     outputs.check_output_folder(options.output)
     run_options = inputs.run_options_of(options)
-    judged = options.network == CRACK_FOCUSED and not options.model and not np.isnan(truth).all()
-    if stand_in := stand_in_focus(builtin_detector(), folder.paths) if judged else None:
+    if stand_in := None if options.model else default_focus(options.network, folder.paths, truth):
         print(f"{REASON} So ConvNeXt-T embeds them; --model builtin overrules that.")
     embedder, found = _embedded(options, folder, run_options, stand_in)
     cut = Cut(options.clusters, None if options.height is None else options.height * 100)

@@ -1,13 +1,10 @@
-"""What a command's options name: labels, a model, weights and the cache."""
+"""What a command's options name: labels, weights and the cache."""
 
 from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
-from ..detection.builtin import BUILTIN_NAMES, builtin_detector
-from ..detection.detector import Detector
-from ..detection.model_file import load_detector
 from ..errors import CrackError
 from ..execution.runner import RunOptions
 from ..imaging.folders import ImageFolder
@@ -38,19 +35,11 @@ def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
 
 
 def truth_of(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
-    """A folder without sub-folders holds sound images."""
+    """1 for cracked and 0 for uncracked. Unclear labels end in a hint at the options."""
     try:
-        return folder.truth(meanings) if folder.is_labelled else np.zeros(len(folder.names))
+        return folder.training_truth(meanings)
     except UnclearLabels as error:
         raise CrackError(f"{error} {LABEL_HINT}") from error
-
-
-def detector_named(model: Path | None) -> Detector:
-    if model is None:
-        return builtin_detector()
-    if str(model) in BUILTIN_NAMES and not model.is_file():
-        return builtin_detector(BUILTIN_NAMES[str(model)])
-    return load_detector(model)
 
 
 def run_options_of(options: Namespace) -> RunOptions:

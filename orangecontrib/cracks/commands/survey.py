@@ -1,27 +1,30 @@
-"""`inspect`."""
+"""`inspect`, `report` and `merge`."""
 
+import sys
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
-from datetime import date
+from dataclasses import asdict, replace
 
+from .. import api
+from ..detection.builtin import detector_named
+from ..files import write_csv
 from ..imaging.folders import find_images
-from ..reporting.export import export
-from ..reporting.report import Heading
-from ..survey.assessment import Criteria, verdict_counts
-from ..survey.inspection import Inspection, photographs_in
-from ..survey.scales import KINDS, ScaleInput
-from ..survey.scales_file import read_scales
-from ..survey.standards import STANDARDS, own_standard
+from ..progress import part
+from ..reporting.export import PAGE, SHEETS, claim_folder, export, write_results
+from ..survey import merging
+from ..survey.assessment import Criteria
+from ..survey.document import Heading, Survey
+from ..survey.standards import USUAL_STANDARD
+from ..survey.survey_file import FILE_NAME, open_survey, read_survey, survey_path
+from ..wording import counted
 from . import console, inputs, outputs
 
-SHEETS = ("cracks.csv", "images.csv", "skipped.csv")
 LISTED = 10
+DISAGREEMENTS = "disagreements.csv"
 
 
-def print_summary(inspection: Inspection) -> None:
-    photos = inspection.assessed.values()
-    counts = verdict_counts(photos)
+def print_summary(survey: Survey) -> None:
+    photos, counts = survey.assessed.values(), survey.verdict_counts()
     print("Photographs:", ", ".join(f"{count} {text}" for text, count in counts.items()) + ".")
     if possible := sum(len(photo.possible) for photo in photos):
         print(f"Possible cracks, dashed in the report and left out of cracks.csv: {possible}.")
@@ -34,35 +37,77 @@ def print_summary(inspection: Inspection) -> None:
         print(f"No scale for {count}, so sizes are in pixels only: {why or 'none was given'}.")
 
 
+def _print_missing(survey: Survey) -> int:
+    """Gives the exit status."""
+    for text in survey.missing_texts():
+        print(f"Could not check {text}.", file=sys.stderr)
+    if not survey.missing:
+        return 0
+    print("If they have moved, name their folder with --photographs.", file=sys.stderr)
+    return outputs.SOME_SKIPPED
+
+
 def inspect(options: Namespace) -> int:
-    detector, folder = inputs.detector_named(options.model), find_images(options.folder)
+    detector, folder = detector_named(options.model), find_images(options.folder)
     inputs.weights_file(options)
-    unit = "in" if options.inches else "mm"
-    standard = own_standard(options.limit, unit) if options.limit else STANDARDS[options.standard]
-    own = read_scales(options.scales, folder.names, folder.root.name) if options.scales else {}
-    given = ((kind, getattr(options, kind)) for kind in KINDS)
-    common = next(
-        (ScaleInput(kind, value, "given for all") for kind, value in given if value), None
-    )
-    photographs = [
-        replace(photograph, scale=own.get(photograph.name, common))
-        for photograph in photographs_in(folder.root, folder.names)
-    ]
-    for sheet in SHEETS:
-        outputs.check_output_file(options.output / sheet, [options.scales])
-    heading = Heading(
-        options.structure or folder.root.name, options.inspector, options.date or str(date.today())
-    )
+    earlier = read_survey(options.reviews) if options.reviews else None
+    read = [options.scales, options.model, options.reviews and survey_path(options.reviews)]
+    for name in (*SHEETS, PAGE, FILE_NAME, "skipped.csv"):
+        outputs.check_output_file(options.output / name, read)
+    claim_folder(options.output, {})
     with outputs.surveying(options) as run_options, console.progress_bar() as progress:
-        inspection = export(
-            detector,
-            photographs,
-            folder.root,
-            options.output,
-            Criteria(standard, unit),
-            heading=heading,
-            progress=progress,
+        survey = api.inspect(
+            folder,
+            model=detector,
+            mm_per_pixel=options.mm_per_pixel,
+            distance_m=options.distance_m,
+            scales=options.scales,
+            standard=options.standard or USUAL_STANDARD,
+            limits=options.limit or (),
+            unit="in" if options.inches else "mm",
+            structure=options.structure,
+            inspector=options.inspector,
+            date=options.date,
+            reviews=earlier,
+            progress=part(progress, 0, 0.85),
             run_options=run_options,
         )
-    print_summary(inspection)
-    return outputs.finish(folder, inspection.skipped, options.output)
+        export(survey, options.output, part(progress, 0.85, 1))
+    print_summary(survey)
+    if earlier and (unused := len(earlier.reviews.keys() - survey.reviews.keys())):
+        print(f"{counted(unused, 'review fits', 'reviews fit')} none of these.", file=sys.stderr)
+    return outputs.finish(folder, survey.skipped, options.output)
+
+
+def _as_asked(survey: Survey, options: Namespace) -> Survey:
+    """The survey with the heading, limits and unit that the options give, if they give any."""
+    unit = "in" if options.inches else survey.criteria.unit
+    criteria = Criteria(survey.criteria.standard, unit)
+    if options.standard or options.limit:
+        criteria = api.criteria_for(options.standard, options.limit or (), unit)
+    fields = {name: getattr(options, name) or text for name, text in asdict(survey.heading).items()}
+    return replace(survey.graded_by(criteria), heading=Heading(**fields))
+
+
+def report(options: Namespace) -> int:
+    with console.progress_bar() as progress:
+        survey = open_survey(options.survey, options.photographs, part(progress, 0, 0.2))
+        for name in (*SHEETS, PAGE):
+            outputs.check_output_file(options.output / name, [survey_path(options.survey)])
+        survey = write_results(_as_asked(survey, options), options.output, part(progress, 0.2, 1))
+    print_summary(survey)
+    return _print_missing(survey)
+
+
+def merge(options: Namespace) -> int:
+    paths = list(map(survey_path, (options.survey, *options.others)))
+    with console.progress_bar() as progress:
+        surveys = [open_survey(path, options.photographs, part(progress, 0, 0.2)) for path in paths]
+        for name in (*SHEETS, PAGE, FILE_NAME, DISAGREEMENTS):
+            outputs.check_output_file(options.output / name, paths)
+        merged = merging.merge(*surveys, progress=part(progress, 0.2, 0.3))
+        survey = export(merged.survey, options.output, part(progress, 0.3, 1))
+    write_csv(options.output / DISAGREEMENTS, ("image", "disagreement"), merged.disagreements)
+    print_summary(survey)
+    print(f"Disagreements, listed in {DISAGREEMENTS}: {len(merged.disagreements)}.")
+    return _print_missing(survey)

@@ -2,10 +2,12 @@
 
 import functools
 from importlib.resources import files
+from pathlib import Path
 
+from ..files import PathLike
 from ..networks.catalog import BACKBONES, Backbone
 from .detector import Detector
-from .model_file import from_bytes
+from .model_file import from_bytes, load_detector
 
 BUILTIN = "builtin"
 BACKBONE_TITLES = {BUILTIN: "Built-in", **{name: row.title for name, row in BACKBONES.items()}}
@@ -29,6 +31,15 @@ def _edition(number: int) -> Detector:
 def builtin_detector(edition: int = EDITION) -> Detector:
     """Its weights are inside it, so whatever is saved from it keeps them for good."""
     return _edition(edition)
+
+
+def detector_named(model: Detector | PathLike | None) -> Detector:
+    """The detector itself, the one in a file, or the built-in one of that name."""
+    if isinstance(model, Detector):
+        return model
+    if model is None or (str(model) in BUILTIN_NAMES and not Path(model).is_file()):
+        return builtin_detector(BUILTIN_NAMES[str(model or BUILTIN)])
+    return load_detector(model)
 
 
 def backbone_named(name: str) -> Backbone:

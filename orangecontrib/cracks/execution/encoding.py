@@ -8,7 +8,9 @@ import numpy as np
 T = TypeVar("T")
 
 
-def _from_array(array: np.ndarray) -> tuple[Any, ...]:
+def _from_array(array: np.ndarray | np.generic) -> Any:
+    if isinstance(array, np.generic):
+        return array.item()
     return np.lib.format.dtype_to_descr(array.dtype), array.shape, array.tobytes()
 
 

@@ -1,7 +1,7 @@
 """Running one job on each of many files."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -42,6 +42,14 @@ class Computed(Generic[T]):
     value: T
 
 
+@contextmanager
+def open_stores(run_options: RunOptions) -> Iterator[list[Cache]]:
+    """The journal and the cache, as far as the options ask for them."""
+    places = [run_options.journal] * bool(run_options.journal) + [None] * run_options.cache
+    with ExitStack() as stack:
+        yield [stack.enter_context(closing(Cache(place))) for place in places]
+
+
 def compute_each(
     paths: Sequence[PathLike],
     job: Job[T],
@@ -52,8 +60,7 @@ def compute_each(
     """The job's result for each file, in order, with one file in memory at a time."""
     message = f"{verb} {counted(len(paths), 'image')}"
     with ExitStack() as stack:
-        places = [run_options.journal] * bool(run_options.journal) + [None] * run_options.cache
-        stores = [stack.enter_context(closing(Cache(place))) for place in places]
+        stores = stack.enter_context(open_stores(run_options))
 
         def opened(index: int) -> Source:
             return Source(read_bytes(paths[index]), stores)

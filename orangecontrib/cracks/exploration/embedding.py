@@ -74,6 +74,13 @@ def stand_in_focus(
     return None
 
 
+def default_focus(network: str, paths: Sequence[PathLike], truth: np.ndarray) -> Detector | None:
+    """The stand-in focus, if these images have labels and the built-in network has seen them."""
+    if network != CRACK_FOCUSED or np.isnan(truth).all():
+        return None
+    return stand_in_focus(builtin_detector(), paths)
+
+
 def embedder_for(
     network: str = CRACK_FOCUSED,
     focus: Detector | None = None,

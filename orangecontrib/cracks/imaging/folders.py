@@ -55,6 +55,10 @@ class ImageFolder:
         lost = {link.index for link in self.broken_links()}
         return truth_of([None if r in lost else s for r, s in enumerate(self.subfolders)], chosen)
 
+    def training_truth(self, chosen: Meanings | None = None) -> np.ndarray:
+        """As `truth`, but a folder without sub-folders holds uncracked images."""
+        return self.truth(chosen) if self.is_labelled else np.zeros(len(self.names))
+
 
 def _photographs_among(files: Sequence[str]) -> list[str]:
     """A raw file with no developed twin is listed too, so that it is reported and not lost."""

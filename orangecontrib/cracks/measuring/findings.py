@@ -9,14 +9,14 @@ from ..imaging.exif import Capture
 from .cracks import Crack
 from .quality import Quality
 
-SHORTEST = 16  # pixels
-LATTICE = 100  # points a side
+SHORTEST = 16  # pixels; a shorter line is no crack
+LATTICE = 100  # points a side, that sample a photograph's area
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    shape: tuple[int, int]
-    score: float
+    shape: tuple[int, int]  # height and width, in pixels
+    score: float  # the detector's, for the whole photograph
     flagged: bool  # the detector calls the photograph cracked
     cracks: list[Crack]
     quality: Quality
@@ -40,10 +40,15 @@ def runs_of(mask: np.ndarray) -> np.ndarray:
     return np.diff(np.r_[0, changes] if flat[0] else changes, prepend=0).astype(np.uint32)
 
 
+def lattice_points(shape: tuple[int, ...]) -> np.ndarray:
+    """Rows (x, y), spread evenly over a photograph of this height and width."""
+    ys, xs = (((np.arange(LATTICE) + 0.5) * n / LATTICE).astype(np.int32) for n in shape)
+    return np.column_stack([np.tile(xs, LATTICE), ys.repeat(LATTICE)])
+
+
 def surface_points(missing: np.ndarray | None) -> np.ndarray | None:
-    """Evenly spread points (x, y) of the part that holds data."""
+    """Those of `lattice_points` that hold data; None if nothing is `missing`."""
     if missing is None:
         return None
-    ys, xs = (((np.arange(LATTICE) + 0.5) * n / LATTICE).astype(np.int32) for n in missing.shape)
-    rows, columns = np.nonzero(~missing[np.ix_(ys, xs)])
-    return np.column_stack([xs[columns], ys[rows]])
+    points = lattice_points(missing.shape)
+    return points[~missing[points[:, 1], points[:, 0]]]

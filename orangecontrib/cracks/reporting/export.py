@@ -1,63 +1,36 @@
-"""An inspection's files: two tables, the masks and the report."""
+"""A survey's files: two tables, the report, the masks, and the survey itself."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageDraw
-
-from ..detection.detector import Detector
-from ..execution.runner import CACHED, RunOptions
-from ..files import PathLike, write_csv
-from ..imaging.picture_files import PictureFiles
-from ..measuring.cracks import Crack
-from ..measuring.findings import Findings
-from ..measuring.masks import keep_nearest
+from ..errors import CrackError
+from ..files import PathLike, picture_folder, write_csv
 from ..progress import Progress, part, silent
-from ..survey.assessment import Assessment, Criteria, Photograph
-from ..survey.inspection import Inspection, Reviews, inspect
-from .report import Heading, write_report
-from .sheets import crack_columns, every_crack, image_columns
+from ..survey.document import Survey
+from ..survey.review import Literals
+from ..survey.survey_file import FILE_NAME, read_survey, save_survey
+from .masks import write_masks
+from .report import write_page
+from .sheets import crack_columns, image_columns
 
-
-def _is_in_mask(crack: Crack, findings: Findings) -> bool:
-    """The network's mask holds neither what the user drew, nor what was only possible."""
-    first = crack.stations[0]
-    return crack.is_found and not any((line.stations == first).any() for line in findings.possible)
-
-
-def mask_of(photo: Assessment) -> Image.Image:
-    """The network's mask, as the review leaves it."""
-    found, kept = photo.findings.cracks, [graded.crack for graded in photo.cracks]
-    mask = photo.findings.mask()
-    if not set(found) <= set(kept):
-        stations = np.concatenate([crack.stations for crack in found])
-        left = np.concatenate([stations[:0], *(crack.stations for crack in kept)])
-        points = np.column_stack([stations["x"], stations["y"], stations["width"] + 2])
-        keep_nearest(mask, points, np.isin(stations, left))
-    picture = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
-    for crack in (crack for crack in kept if not _is_in_mask(crack, photo.findings)):
-        for line in crack.lines:
-            width = max(round(crack.mean_width), 2)
-            ImageDraw.Draw(picture).line(line.ravel().tolist(), 255, width, "curve")
-    for left_edge, top, right, bottom in photo.review.excluded:
-        ImageDraw.Draw(picture).rectangle((left_edge, top, right, bottom), 0)
-    return picture
+SHEETS = ("cracks.csv", "images.csv")
+PAGE = "report.html"
 
 
 def _cell(value: object) -> object:
     return round(value, 6) if isinstance(value, float) else value
 
 
-def write_sheets(inspection: Inspection, folder: Path) -> None:
-    unit = inspection.criteria.unit
+def write_sheets(survey: Survey, folder: Path) -> None:
+    """Writes cracks.csv and images.csv."""
+    unit = survey.criteria.unit
     of_cracks, of_images = crack_columns(unit), image_columns(unit)
     write_csv(
         folder / "cracks.csv",
         ["image", *(column.name for column in of_cracks)],
         (
             [photo.photograph.name, *(_cell(column.value(photo, graded)) for column in of_cracks)]
-            for _, photo, graded in every_crack(inspection)
+            for _, photo, graded in survey.cracks()
         ),
     )
     write_csv(
@@ -65,32 +38,35 @@ def write_sheets(inspection: Inspection, folder: Path) -> None:
         ["image", *(column.name for column in of_images), "score"],
         (
             [p.photograph.name, *(_cell(c.value(p)) for c in of_images), p.findings.score]
-            for p in inspection.assessed.values()
+            for p in survey.assessed.values()
         ),
     )
 
 
-def export(
-    detector: Detector,
-    photographs: Sequence[Photograph],
-    root: PathLike,
-    folder: PathLike,
-    criteria: Criteria | None = None,
-    reviews: Reviews | None = None,
-    heading: Heading | None = None,
-    progress: Progress = silent,
-    run_options: RunOptions = CACHED,
-) -> Inspection:
-    """Inspect, and write everything into `folder`; masks go by their paths below `root`."""
-    masks = PictureFiles(Path(folder, "masks"), root, [p.path for p in photographs], ".png")
+def write_results(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:
+    """Writes the tables and the report. Gives the survey with `missing` as the report has it."""
+    write_sheets(survey, Path(folder))
+    return replace(survey, missing=write_page(survey, Path(folder, PAGE), progress))
 
-    def save_mask(photo: Assessment) -> None:
-        masks.save(photo.photograph.path, mask_of(photo), compress_level=1)
 
-    stage = part(progress, 0, 0.9)
-    inspection = inspect(detector, photographs, criteria, reviews, stage, run_options, save_mask)
-    write_sheets(inspection, Path(folder))
-    write_report(
-        inspection, heading or Heading(), Path(folder, "report.html"), part(progress, 0.9, 1)
-    )
-    return inspection
+def claim_folder(folder: PathLike, reviews: Literals) -> None:
+    """Raises `CrackError` if exporting a survey with these reviews would destroy other work."""
+    if (path := Path(folder, FILE_NAME)).exists():
+        try:
+            earlier = read_survey(path).reviews
+        except CrackError as error:
+            raise CrackError(f"{error} It would be replaced, so choose another folder.") from error
+        if any(reviews.get(key) != literal for key, literal in earlier.items()):
+            raise CrackError(f"{path} holds reviews that would be lost. Choose another folder.")
+    picture_folder(Path(folder, "masks"))
+
+
+def export(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:
+    """Writes survey.json, the masks, the tables and the report into `folder`. No network runs.
+
+    Gives the survey with `missing` as the report has it.
+    """
+    claim_folder(folder, survey.reviews)
+    save_survey(survey, Path(folder, FILE_NAME))
+    write_masks(survey, Path(folder, "masks"), part(progress, 0, 0.4))
+    return write_results(survey, folder, part(progress, 0.4, 1))

@@ -21,12 +21,13 @@ def _dashes(line: np.ndarray, length: int) -> Iterator[np.ndarray]:
 
 
 def _middle(crack: Crack) -> np.ndarray:
-    """A possible crack may have no width, and so no widest point."""
+    """The middle (x, y) of its longest line: a possible crack may have no widest point."""
     line = max(crack.lines, key=len)
     return line[len(line) // 2]
 
 
 def overview(image: Image.Image, photo: Assessment, side: int, numbered: int) -> Image.Image:
+    """The photograph, `side` pixels long, with its cracks. The worst `numbered` get labels."""
     zoom = side / max(image.size)
     size = max(round(image.width * zoom), 1), max(round(image.height * zoom), 1)
     picture = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
@@ -49,19 +50,25 @@ def overview(image: Image.Image, photo: Assessment, side: int, numbered: int) ->
         draw.ellipse([*(place - disc), *(place + disc)], paper)
         draw.text(tuple(place), text, ink, font, "mm")
 
-    for number, graded in list(enumerate(photo.possible[:numbered], 1))[::-1]:
-        label(_middle(graded.crack) * zoom, f"P{number}", 0.85 * letters, POSSIBLE_COLOUR, "white")
-    for number, graded in list(enumerate(photo.cracks[:numbered], 1))[::-1]:
-        point = np.multiply(graded.crack.widest_point, zoom)
+    for graded in photo.possible[:numbered][::-1]:
+        label(
+            _middle(graded.crack) * zoom,
+            f"P{graded.number}",
+            0.85 * letters,
+            POSSIBLE_COLOUR,
+            "white",
+        )
+    for graded in photo.cracks[:numbered][::-1]:
+        point = np.multiply(graded.widest_point, zoom)
         draw.ellipse([*(point - radius), *(point + radius)], None, "white", pen)
-        label(point, str(number), 0.7 * letters, "white", "black")
+        label(point, str(graded.number), 0.7 * letters, "white", "black")
     return picture
 
 
 def close_up(image: Image.Image, photo: Assessment) -> Image.Image:
-    """The widest point of the worst crack, or else the middle of a possible one, bare."""
+    """A bare crop around the worst crack's widest point, or else around a possible crack."""
     crack = photo.lines[0].crack
-    centre = crack.widest_point if photo.cracks else _middle(crack)
+    centre = photo.cracks[0].widest_point if photo.cracks else _middle(crack)
     side = min(max(CLOSE_UP, round(6 * crack.max_width)), *image.size)
     corner = np.clip(np.subtract(centre, side / 2), 0, np.subtract(image.size, side))
     left, top = corner.astype(int).tolist()
@@ -71,6 +78,7 @@ def close_up(image: Image.Image, photo: Assessment) -> Image.Image:
 
 
 def jpeg_within(picture: Image.Image, most_bytes: float) -> bytes:
+    """The picture as a JPEG of at most `most_bytes`, made coarser and then smaller to fit."""
     while True:
         for quality in QUALITIES:
             stream = io.BytesIO()

@@ -1,11 +1,12 @@
-"""An inspection as two tables, for spreadsheets and for Orange. None is a missing value."""
+"""A survey as two tables, for spreadsheets and for Orange. None is a missing value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from ..measuring.cracks import Crack
 from ..survey.assessment import Assessment
 from ..survey.grading import REVIEWED, Graded
-from ..survey.inspection import Inspection
 from ..survey.standards import MM_IN
 
 DENSITIES = {"mm": ("m_per_m2", 1000), "in": ("ft_per_ft2", 304.8)}
@@ -17,45 +18,48 @@ class Column(NamedTuple):
     value: Callable[..., Any]
 
 
-def _real(photo: Assessment, pixels: float | None, unit: str, power: int = 1) -> float | None:
-    if photo.scale is None or pixels is None:
-        return None
-    return pixels * (photo.scale.mm_per_pixel / MM_IN[unit]) ** power
+def _in(unit: str, millimetres: float | None, power: int = 1) -> float | None:
+    return None if millimetres is None else millimetres / MM_IN[unit] ** power
 
 
-def _in(unit: str, millimetres: float | None) -> float | None:
-    return None if millimetres is None else millimetres / MM_IN[unit]
-
-
-def _if_measured(graded: Graded, pixels: float) -> float | None:
-    return pixels if graded.crack.width_range[1] < float("inf") else None
+def _measured(crack: Crack | None, size: str) -> float | None:
+    """One of a crack's sizes that rest on its width."""
+    return getattr(crack, size) if crack and crack.is_measurable else None
 
 
 def _yes(holds: bool) -> str:
     return "yes" if holds else "no"
 
 
+def reviewers_text(photo: Assessment) -> str:
+    """Who edited the review and when each last did, such as "A. Name (2027-01-04 09:30)"."""
+    edits = photo.review.reviewers.items()
+    return "; ".join(
+        f"{name} ({datetime.fromisoformat(time):%Y-%m-%d %H:%M})" for name, time in edits
+    )
+
+
 def crack_columns(unit: str) -> list[Column]:
-    """Their values take a photograph's assessment and one of its cracks."""
+    """The cracks' table. Each column's `value` takes an assessment and one of its cracks."""
     numbers: dict[str, Callable[[Assessment, Graded], float | None]] = {
-        "crack": lambda p, g: p.cracks.index(g) + 1,
+        "crack": lambda p, g: g.number,
         "length_px": lambda p, g: g.crack.length,
-        "mean_width_px": lambda p, g: _if_measured(g, g.crack.mean_width),
-        "max_width_px": lambda p, g: _if_measured(g, g.crack.max_width),
-        "area_px": lambda p, g: _if_measured(g, g.crack.area),
-        f"length_{unit}": lambda p, g: _real(p, g.crack.length, unit),
-        f"mean_width_{unit}": lambda p, g: _real(p, _if_measured(g, g.crack.mean_width), unit),
+        "mean_width_px": lambda p, g: _measured(g.crack, "mean_width"),
+        "max_width_px": lambda p, g: _measured(g.crack, "max_width"),
+        "area_px": lambda p, g: _measured(g.crack, "area"),
+        f"length_{unit}": lambda p, g: _in(unit, g.surface and g.surface.length),
+        f"mean_width_{unit}": lambda p, g: _in(unit, _measured(g.surface, "mean_width")),
         f"max_width_{unit}": lambda p, g: _in(unit, g.width),
         f"max_width_low_{unit}": lambda p, g: _in(unit, g.low),
         f"max_width_high_{unit}": lambda p, g: _in(unit, g.high),
         f"gauge_{unit}": lambda p, g: _in(unit, g.gauge),
-        f"area_{unit}2": lambda p, g: _real(p, _if_measured(g, g.crack.area), unit, 2),
+        f"area_{unit}2": lambda p, g: _in(unit, _measured(g.surface, "area"), 2),
         "orientation_deg": lambda p, g: g.crack.orientation,
         "branches": lambda p, g: g.crack.branches,
         "x": lambda p, g: g.crack.centre[0],
         "y": lambda p, g: g.crack.centre[1],
-        "widest_x": lambda p, g: g.crack.widest_point[0],
-        "widest_y": lambda p, g: g.crack.widest_point[1],
+        "widest_x": lambda p, g: g.widest_point[0],
+        "widest_y": lambda p, g: g.widest_point[1],
         "score": lambda p, g: g.crack.score if g.crack.is_found else None,
     }
     return [
@@ -63,39 +67,43 @@ def crack_columns(unit: str) -> list[Column]:
         Column("band", "category", lambda p, g: g.band.title),
         Column("reviewed", "category", lambda p, g: _yes(g.reviewed)),
         Column("element", "category", lambda p, g: p.photograph.element or None),
+        Column("kind", "category", lambda p, g: g.crack.kind),
     ]
 
 
 def image_columns(unit: str) -> list[Column]:
-    """Their values take a photograph's assessment. One that could not be assessed has no zeros."""
+    """The photographs' table. Each `value` takes an assessment; what is unknown is never zero."""
     density, span = DENSITIES[unit]
 
     def length(p: Assessment) -> float | None:
         return sum(g.crack.length for g in p.cracks) if p.is_assessed else None
 
-    def per_area(p: Assessment, factor: float | None) -> float | None:
-        total = length(p)
-        return None if total is None or factor is None or p.area <= 0 else total / p.area * factor
+    def millimetres(p: Assessment) -> float | None:
+        lengths = (g.surface.length for g in p.cracks if g.surface)
+        return sum(lengths, 0.0) if p.is_assessed and p.scale else None
+
+    def per_area(total: float | None, area: float | None, factor: float) -> float | None:
+        return None if total is None or not area else total / area * factor
 
     def width_px(p: Assessment) -> float | None:
         if widest := p.widest:
-            return _if_measured(widest, widest.crack.max_width)
+            return _measured(widest.crack, "max_width")
         return None if p.cracks else length(p)
 
     def width(p: Assessment) -> float | None:
-        return _in(unit, widest.width) if (widest := p.widest) else _real(p, width_px(p), unit)
+        if widest := p.widest:
+            return _in(unit, widest.width)
+        return None if p.cracks else millimetres(p)
 
     numbers: dict[str, Callable[[Assessment], float | None]] = {
         "cracks": lambda p: len(p.cracks) if p.is_assessed else None,
         "possible_cracks": lambda p: len(p.possible) if p.possible or p.is_assessed else None,
         "total_length_px": length,
         "max_width_px": width_px,
-        "density_px_per_mpx": lambda p: per_area(p, 1e6),
-        f"total_length_{unit}": lambda p: _real(p, length(p), unit),
+        "density_px_per_mpx": lambda p: per_area(length(p), p.area, 1e6),
+        f"total_length_{unit}": lambda p: _in(unit, millimetres(p)),
         f"max_width_{unit}": width,
-        f"density_{density}": lambda p: per_area(
-            p, span / p.scale.mm_per_pixel if p.scale else None
-        ),
+        f"density_{density}": lambda p: per_area(millimetres(p), p.surface_area, span),
         "mm_per_pixel": lambda p: p.scale.mm_per_pixel if p.scale else None,
         "latitude": lambda p: p.findings.capture.latitude,
         "longitude": lambda p: p.findings.capture.longitude,
@@ -110,10 +118,5 @@ def image_columns(unit: str) -> list[Column]:
         Column("reviewed", "category", lambda p: _yes(p.status == REVIEWED)),
         Column("element", "category", lambda p: p.photograph.element or None),
         Column("note", "text", lambda p: p.review.note or None),
+        Column("reviewers", "text", lambda p: reviewers_text(p) or None),
     ]
-
-
-def every_crack(inspection: Inspection) -> Iterator[tuple[int, Assessment, Graded]]:
-    return (
-        (i, photo, graded) for i, photo in inspection.assessed.items() for graded in photo.cracks
-    )

@@ -1,35 +1,41 @@
-"""Findings, scale, limits and review together: what is said of each photograph."""
+"""One photograph of a survey: its findings, scale, limits and review together."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from ..measuring.cracks import Crack
-from ..measuring.findings import Findings
-from ..measuring.quality import Quality
+from ..measuring.findings import Findings, lattice_points
 from ..wording import counted
 from .gauges import readings_of, readings_on
-from .grading import AUTOMATIC, NEW_CRACKS, POSSIBLE, REVIEWED, SCALE_CHANGED, THIN, Graded, grade
-from .review import Outcome, Review
-from .scales import Scale, ScaleInput
+from .grading import (
+    AUTOMATIC,
+    DISPUTED,
+    NEW_CRACKS,
+    POSSIBLE,
+    REVIEWED,
+    SCALE_CHANGED,
+    THIN,
+    Graded,
+    grade,
+)
+from .mapping import Scale, scale_from
+from .review import Review
+from .scales import ScaleInput
 from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text
+from .verdicts import VERDICT_TEXTS, Verdict, share_excluded, verdict_of
 
-# Tables hold these values, and saved workflows rest on their order.
-VERDICTS = ("cracked", "none found", "cannot assess", "possible crack")
-CRACKED, NONE_FOUND, CANNOT_ASSESS, POSSIBLE_CRACK = VERDICTS
-# As people read them, the most urgent first.
-VERDICT_TEXTS = {
-    CRACKED: CRACKED,
-    POSSIBLE_CRACK: POSSIBLE_CRACK,
-    CANNOT_ASSESS: CANNOT_ASSESS,
-    NONE_FOUND: "no crack found",
-}
-WHOLLY = 0.98  # a drag over a whole photograph leaves a rim
+SAME_SCALE = 1e-3  # as a share
 
 
 @dataclass(frozen=True)
 class Criteria:
+    """The limits on width, and the unit ("mm" or "in") in which results are given."""
+
     standard: Standard = STANDARDS[USUAL_STANDARD]
     unit: str = "mm"
 
@@ -44,36 +50,161 @@ class Photograph:
     scale: ScaleInput | None = None
 
 
+class _Result(NamedTuple):
+    status: str
+    cracks: list[Graded]
+    possible: list[Graded]
+    verdict: Verdict
+
+
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """Its results are worked out when first asked for, so that a large survey opens quickly."""
+
     photograph: Photograph
-    hash: str
+    file_hash: str  # of the file's bytes, which is quicker to check than its pixels
     findings: Findings
     review: Review
     drawn: Sequence[Crack]  # the cracks of `review.lost`, measured
-    scale: Scale | None
-    no_scale: str | None  # why the scale that was given does not apply
-    status: str
-    cracks: list[Graded]  # the worst first
-    possible: list[Graded]  # those that are still open, graded as if they were cracks
-    verdict: str
-    remark: str
-    is_assessed: bool  # its count of cracks means something, even if that is zero
+    criteria: Criteria
 
-    def length_text(self, pixels: float, unit: str, digits: int = 2) -> str:
+    @property
+    def hash(self) -> str:
+        """The hash of its pixels, by which a survey knows the photograph."""
+        return self.findings.pixel_hash
+
+    @cached_property
+    def _scale_or_reason(self) -> Scale | str | None:
+        given = self.review.scale_input or self.photograph.scale
+        return given and scale_from(given, self.findings.capture, self.findings.shape)
+
+    @property
+    def scale(self) -> Scale | None:
+        return scale if isinstance(scale := self._scale_or_reason, Scale) else None
+
+    @property
+    def no_scale(self) -> str | None:
+        """Why the scale that was given does not apply, if it does not."""
+        return reason if isinstance(reason := self._scale_or_reason, str) else None
+
+    @property
+    def scale_record(self) -> dict[str, float | None]:
+        """What a review keeps of the scale, in order to notice a change."""
+        if self.scale is None or self.scale.is_uniform:
+            return {"mm_per_pixel": self.scale and self.scale.mm_per_pixel}
+        return {"mm_per_pixel": self.scale.mm_per_pixel, "coarsest": self.scale.coarsest}
+
+    @property
+    def status(self) -> str:
+        """How far it has been reviewed: one of the statuses in `grading`."""
+        return self._result.status
+
+    @property
+    def cracks(self) -> list[Graded]:
+        """The cracks, the worst first."""
+        return self._result.cracks
+
+    @property
+    def possible(self) -> list[Graded]:
+        """The possible cracks that are still open, graded as if they were cracks."""
+        return self._result.possible
+
+    @property
+    def lines(self) -> list[Graded]:
+        """The cracks, then the possible ones."""
+        return self.cracks + self.possible
+
+    @property
+    def verdict(self) -> str:
+        """One of `verdicts.VERDICTS`."""
+        return self._result.verdict.name
+
+    @property
+    def verdict_text(self) -> str:
+        return VERDICT_TEXTS[self.verdict]
+
+    @property
+    def remark(self) -> str:
+        """The verdict explained, such as "2 cracks" or "too dark"."""
+        return self._result.verdict.remark
+
+    @property
+    def is_assessed(self) -> bool:
+        """Whether its count of cracks means something, even if that is zero."""
+        return self._result.verdict.is_assessed
+
+    def with_note(self, review: Review) -> "Assessment":
+        """The same with a review that differs in no crack or scale. Nothing is graded again."""
+        noted = replace(self, review=review)
+        vars(noted)["_result"] = self._result
+        return noted
+
+    def _review_status(self) -> str:
+        if self.review.disagreements:
+            return DISPUTED
+        if not self.review.reviewed:
+            return AUTOMATIC
+        now = self.scale_record
+        then = self.review.reviewed_scale or now
+        same = (
+            math.isclose(then.get(key) or 0, now.get(key) or 0, rel_tol=SAME_SCALE)
+            for key in now | then
+        )
+        return REVIEWED if all(same) else SCALE_CHANGED
+
+    @cached_property
+    def _result(self) -> _Result:
+        review, status = self.review, self._review_status()
+        left = review.applied(self.findings, self.drawn)
+        accepted = status if status in (SCALE_CHANGED, DISPUTED) else REVIEWED
+        limits = self.scale, self.criteria.standard, self.criteria.unit
+        cracks = [
+            grade(crack, readings, *limits, accepted if vouched else AUTOMATIC)
+            for crack, readings, vouched in zip(
+                left.cracks,
+                readings_on(left.cracks, readings_of(review)),
+                review.vouches_for(left.cracks),
+                strict=True,
+            )
+        ]
+        possible = [grade(crack, (), *limits, POSSIBLE) for crack in left.possible]
+        for lines in (cracks, possible):
+            lines.sort(key=lambda each: each.urgency, reverse=True)
+        verdict = verdict_of(self.findings, review, left, *limits)
+        remarks = [verdict.remark]
+        if left.dismissed:
+            remarks.append(f"the review dismissed {counted(left.dismissed, 'possible crack')}")
+        if self.no_scale:
+            remarks.append(f"no scale, as {self.no_scale}")
+        if status == REVIEWED and not all(each.reviewed for each in cracks):
+            status = NEW_CRACKS
+            remarks.append("some of the cracks have not been reviewed")
+        if status == REVIEWED and possible:
+            status = NEW_CRACKS
+            remarks.append("the review did not cover the possible cracks")
+        if status == SCALE_CHANGED:
+            then = review.reviewed_scale.get("mm_per_pixel")
+            was = f"{then:.3g} mm a pixel" if then else "none"
+            remarks.append(f"the scale has changed since the review, when it was {was}")
+        remarks += review.disagreements
+        return _Result(status, cracks, possible, verdict._replace(remark="; ".join(remarks)))
+
+    def _size_text(self, size: float, unit: str, digits: int = 2) -> str:
+        """`size` is in millimetres if the photograph has a scale, and otherwise in pixels."""
         if self.scale is None:
-            return f"{pixels:.0f} px" if pixels >= 10 else f"{pixels:.1f} px"
-        return length_text(pixels * self.scale.mm_per_pixel, unit, digits)
+            return f"{size:.0f} px" if size >= 10 else f"{size:.1f} px"
+        return length_text(size, unit, digits)
 
     def _measured_text(self, crack: Crack, unit: str) -> str:
-        high = crack.width_range[1]
-        if high == math.inf:
+        if not crack.is_measurable:
             return "not measurable"
+        sized = self.scale.on_surface(crack) if self.scale else crack
         if crack.max_width < THIN:
-            return f"under {self.length_text(high, unit)}"
-        return self.length_text(crack.max_width, unit)
+            return f"under {self._size_text(sized.width_range[1], unit)}"
+        return self._size_text(sized.max_width, unit)
 
     def width_text(self, graded: Graded, unit: str) -> str:
+        """A crack's greatest width in words, such as "0.4 mm (gauge)" or "under 2.1 px"."""
         if graded.gauge is None:
             return self._measured_text(graded.crack, unit)
         read = length_text(graded.gauge, unit, 3)
@@ -82,29 +213,30 @@ class Assessment:
         return f"{self._measured_text(graded.ungauged, unit)}; in part {read} (gauge)"
 
     def size_texts(self, graded: Graded, unit: str) -> tuple[str, str, str]:
-        """A crack's greatest width, length and direction."""
-        length = self.length_text(graded.crack.length, unit, 3)
+        """A crack's greatest width, length and direction, in words."""
+        length = self._size_text((graded.surface or graded.crack).length, unit, 3)
         return self.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
 
     @property
-    def lines(self) -> list[Graded]:
-        """The cracks, then the possible ones."""
-        return self.cracks + self.possible
-
-    @property
-    def verdict_text(self) -> str:
-        return VERDICT_TEXTS[self.verdict]
-
-    @property
     def area(self) -> float:
-        """The pixels that were inspected."""
+        """The number of pixels that were inspected."""
         holding_data = math.prod(self.findings.shape) * self.findings.quality.covered
-        return holding_data * (1 - _share_excluded(self.findings, self.review))
+        return holding_data * (1 - share_excluded(self.findings, self.review))
+
+    @property
+    def surface_area(self) -> float | None:
+        """The square millimetres that were inspected; None without a scale."""
+        if self.scale is None or self.scale.is_uniform:
+            return self.scale and self.area * self.scale.mm_per_pixel**2
+        points = self.findings.surface
+        points = lattice_points(self.findings.shape) if points is None else points
+        areas = self.scale.pixel_areas(points[self.review.outside(points)])
+        return self.area * float(np.mean(areas)) if len(areas) else 0.0
 
     @property
     def widest(self) -> Graded | None:
-        """Of those that have a width. Millimetres decide, if the widest in pixels has them."""
-        known = [g for g in self.cracks if g.width or g.crack.width_range[1] < math.inf]
+        """The widest crack: in millimetres, unless the widest in pixels has no such width."""
+        known = [g for g in self.cracks if g.width or g.crack.is_measurable]
         in_pixels = max(known, key=lambda graded: graded.crack.max_width, default=None)
         if in_pixels is None or in_pixels.width is None:
             return in_pixels
@@ -112,125 +244,6 @@ class Assessment:
 
     @property
     def urgency(self) -> tuple[float, ...]:
+        """A sort key that is greatest for the photograph to look at first."""
         worst = self.lines[0].urgency if self.lines else ()
         return -list(VERDICT_TEXTS).index(self.verdict), *worst
-
-
-def verdict_counts(photos: Iterable[Assessment]) -> dict[str, int]:
-    """By each verdict's text, the most urgent first."""
-    counts = Counter(photo.verdict for photo in photos)
-    return {text: counts[verdict] for verdict, text in VERDICT_TEXTS.items()}
-
-
-def _share_excluded(findings: Findings, review: Review) -> float:
-    """Of the part that holds data."""
-    if not review.excluded:
-        return 0.0
-    if findings.surface is not None and len(findings.surface):
-        return 1 - float(review.outside(findings.surface).mean())
-    return review.share_excluded(findings.shape)
-
-
-def _fault(quality: Quality, scale: Scale | None, criteria: Criteria) -> str | None:
-    unit, limit = criteria.unit, criteria.standard.limits[0]
-    if quality.fault or not scale or (finest := quality.finest * scale.mm_per_pixel) <= limit:
-        return quality.fault
-    return (
-        f"too coarse for a limit of {length_text(limit, unit, 3)}: it cannot show cracks under "
-        f"{length_text(finest, unit)}"
-    )
-
-
-def _no_crack_found(quality: Quality, excluded: float, scale: Scale | None, unit: str) -> str:
-    finest = quality.finest
-    size = length_text(finest * scale.mm_per_pixel, unit) if scale else f"{finest:.2g} px"
-    outside = f" outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
-    empty = 100 * (1 - quality.covered)
-    blank = f"; {empty:.0f} % of it is blank" if empty >= 1 else ""
-    coarse = f"the photograph is too coarse to show cracks under {size}"
-    return f"{VERDICT_TEXTS[NONE_FOUND]}{outside}; {coarse}{blank}"
-
-
-def _verdict(
-    findings: Findings, review: Review, left: Outcome, scale: Scale | None, criteria: Criteria
-) -> tuple[str, str, bool]:
-    """With its remark, and whether the cracks could be counted."""
-    fault = _fault(findings.quality, scale, criteria)
-    if left.cracks or left.possible:
-        kinds = (left.cracks, "crack"), (left.possible, "possible crack")
-        found = " and ".join(counted(len(lines), kind) for lines, kind in kinds if lines)
-        remark = f"{found}; there may be more, as it is {fault}" if fault else found
-        return (CRACKED, remark, True) if left.cracks else (POSSIBLE_CRACK, remark, not fault)
-    if (excluded := _share_excluded(findings, review)) > WHOLLY:
-        return CANNOT_ASSESS, "all of it is excluded", False
-    if findings.flagged and not (findings.cracks or findings.possible or review.reviewed):
-        remark = "the detector suspects a crack that could not be followed"
-        return POSSIBLE_CRACK, f"{remark}; the photograph is {fault}" if fault else remark, False
-    if fault:
-        return CANNOT_ASSESS, fault, False
-    return NONE_FOUND, _no_crack_found(findings.quality, excluded, scale, criteria.unit), True
-
-
-def _status(review: Review, scale: Scale | None) -> str:
-    if not review.reviewed:
-        return AUTOMATIC
-    now = scale.mm_per_pixel if scale else None
-    same = math.isclose(review.reviewed_scale.get("mm_per_pixel", now) or 0, now or 0, rel_tol=1e-3)
-    return REVIEWED if same else SCALE_CHANGED
-
-
-def assess(
-    photograph: Photograph,
-    digest: str,
-    findings: Findings,
-    review: Review,
-    drawn: Sequence[Crack],
-    criteria: Criteria,
-) -> Assessment:
-    """`drawn` are the cracks of `review.lost`, measured."""
-    said = review.scale_input or photograph.scale
-    scale = said.scale(findings.capture) if said else None
-    no_scale = said.doubt(findings.capture) if said else None
-    status, left = _status(review, scale), review.applied(findings, drawn)
-    accepted = SCALE_CHANGED if status == SCALE_CHANGED else REVIEWED
-    limits = criteria.standard, criteria.unit
-    graded = [
-        grade(crack, readings, scale, *limits, accepted if vouched else AUTOMATIC)
-        for crack, readings, vouched in zip(
-            left.cracks,
-            readings_on(left.cracks, readings_of(review)),
-            review.vouches_for(left.cracks),
-            strict=True,
-        )
-    ]
-    possible = [grade(crack, (), scale, *limits, POSSIBLE) for crack in left.possible]
-    for lines in (graded, possible):
-        lines.sort(key=lambda each: each.urgency, reverse=True)
-    verdict, remark, is_assessed = _verdict(findings, review, left, scale, criteria)
-    if left.dismissed:
-        remark += f"; the review dismissed {counted(left.dismissed, 'possible crack')}"
-    if no_scale:
-        remark += f"; no scale, as {no_scale}"
-    if status == REVIEWED and not all(each.reviewed for each in graded):
-        status, remark = NEW_CRACKS, f"{remark}; some of the cracks have not been reviewed"
-    if status == REVIEWED and possible:
-        status, remark = NEW_CRACKS, f"{remark}; the review did not cover the possible cracks"
-    if status == SCALE_CHANGED:
-        then = review.reviewed_scale["mm_per_pixel"]
-        was = f"{then:.3g} mm a pixel" if then else "none"
-        remark += f"; the scale has changed since the review, when it was {was}"
-    return Assessment(
-        photograph,
-        digest,
-        findings,
-        review,
-        drawn,
-        scale,
-        no_scale,
-        status,
-        graded,
-        possible,
-        verdict,
-        remark,
-        is_assessed,
-    )

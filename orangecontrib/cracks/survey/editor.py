@@ -1,20 +1,27 @@
 """A survey's reviews while they are being made, with undo."""
 
+import getpass
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from . import edits
-from .assessment import Assessment, assess
-from .inspection import Inspection, drawn_for
-from .review import Review
+from .assessment import Assessment
+from .document import Survey
+from .inspection import drawn_for
+from .review import Literals, Review
 
-Literals = dict[str, dict[str, Any]]
-"""From the hash of a photograph's content to its review's literal."""
+
+def login_name() -> str:
+    """The name of this computer's user, for a reviewer who has given none."""
+    try:
+        return getpass.getuser()
+    except (ImportError, KeyError, OSError):  # an account with no name
+        return "unknown"
 
 
 class Editor:
-    """Every edit starts from the result of the last, however far behind `inspection` is.
+    """Holds the newest reviews, so an edit need not wait for `survey` to be reassessed.
 
     `reviews` is replaced, never changed. `on_change` is given the changed photographs' literals
     as they were, and as they are now.
@@ -24,35 +31,46 @@ class Editor:
         self, reviews: Literals, on_change: Callable[[Literals, Literals], None] | None = None
     ) -> None:
         self.reviews, self._on_change = reviews, on_change
-        self.inspection: Inspection | None = None
+        self.survey: Survey | None = None
+        self.reviewer = ""
+        self._unedited: Literals = {}
         self._undo: list[Literals] = []
         self._typing: str | None = None  # the photograph whose note was the last edit
         self._ahead: dict[int, Assessment] = {}
 
-    def use(self, inspection: Inspection | None) -> None:
-        self.inspection, self._ahead = inspection, {}
+    def use(self, survey: Survey | None) -> None:
+        self.survey, self._ahead = survey, {}
+
+    def replace_reviews(self, reviews: Literals) -> None:
+        """Takes reviews that did not come from edits. Undoing would now lose them, so it ends."""
+        if reviews != self.reviews:
+            self.reviews, self._undo, self._typing = reviews, [], None
+
+    @property
+    def unedited(self) -> Literals:
+        """The reviews as they would be without this editor's edits."""
+        return self.reviews | self._unedited
 
     def photo(self, index: int) -> Assessment:
-        """As its review leaves it now, but for new traces, which `reassessed` measures."""
-        assert self.inspection is not None
-        inspected = self.inspection.assessed[index]
-        known, said = self._ahead.get(index, inspected), self.reviews.get(inspected.hash, {})
-        if known.review.literal() == said:
+        """A photograph under its newest review, but for new traces, which `reassessed` measures."""
+        assert self.survey is not None
+        assessed = self.survey.assessed[index]
+        known, literal = self._ahead.get(index, assessed), self.reviews.get(assessed.hash, {})
+        if known.review.literal() == literal:
             return known
-        review = Review(**said)
-        if replace(known.review, note=review.note) == review:
-            known = replace(known, review=review)
+        review = Review(**literal)
+        if replace(known.review.content, note=review.note) == review.content:
+            known = known.with_note(review)
         else:
-            drawn = drawn_for(review.lost(known.findings), inspected.drawn)
-            given = known.photograph, known.hash, known.findings
-            known = assess(*given, review, drawn, self.inspection.criteria)
+            drawn = drawn_for(review.lost(known.findings), assessed.drawn)
+            known = replace(known, review=review, drawn=drawn)
         self._ahead[index] = known
         return known
 
     def edit(self, indices: Sequence[int], change: Callable[[Assessment], Review]) -> bool:
-        """Whether anything changed. `change` is a function of `edits`."""
-        photos = map(self.photo, indices)
-        return self.put({photo.hash: change(photo).literal() for photo in photos})
+        """Applies a function of `edits` to these photographs. True if anything changed."""
+        photos, reviewer = map(self.photo, indices), self.reviewer.strip() or login_name()
+        return self.put({p.hash: edits.signed(p, change(p), reviewer).literal() for p in photos})
 
     def type_note(self, index: int, note: str) -> bool:
         """Like `edit`, but a run of keystrokes is undone as one."""
@@ -64,7 +82,7 @@ class Editor:
         return changed
 
     def put(self, literals: Literals) -> bool:
-        """Gives photographs these reviews, in one step that can be undone."""
+        """Gives photographs these reviews, in one step that can be undone. True if any changed."""
         if before := self._store(literals):
             self._undo.append(before)
             self._typing = None
@@ -75,27 +93,28 @@ class Editor:
         return bool(self._undo)
 
     def undo(self) -> list[str]:
-        """The hashes of the photographs that it changed."""
+        """Takes back the last step, and gives the hashes of the photographs that changed."""
         self._typing = None
         return list(self._store(self._undo.pop())) if self._undo else []
 
     def remember_scales(self) -> None:
         """Reviews from version 0.2 do not say at which scale they were made: take the present."""
-        photos = self.inspection.assessed.values() if self.inspection else ()
+        photos = self.survey.assessed.values() if self.survey else ()
         self._store(
             {
-                photo.hash: {**said, "reviewed_scale": edits.at_present_scale(photo)}
+                photo.hash: {**literal, "reviewed_scale": photo.scale_record}
                 for photo in photos
-                if (said := self.reviews.get(photo.hash, {})).get("reviewed")
-                and "reviewed_scale" not in said
+                if (literal := self.reviews.get(photo.hash, {})).get("reviewed")
+                and "reviewed_scale" not in literal
             }
         )
 
     def _store(self, literals: Mapping[str, dict[str, Any]]) -> Literals:
-        after = {key: said for key, said in literals.items() if said != self.reviews.get(key, {})}
+        after = {key: new for key, new in literals.items() if new != self.reviews.get(key, {})}
         before = {key: self.reviews.get(key, {}) for key in after}
         if after:
-            self.reviews = {key: said for key, said in (self.reviews | after).items() if said}
+            self.reviews = {key: new for key, new in (self.reviews | after).items() if new}
+            self._unedited = before | self._unedited
             if self._on_change:
                 self._on_change(before, after)
         return before

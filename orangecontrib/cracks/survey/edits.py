@@ -1,7 +1,8 @@
-"""What each of the user's actions makes of a photograph's review."""
+"""The user's actions. Each function gives a photograph's new review."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
+from datetime import datetime
 from itertools import chain
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..measuring.cracks import Crack, Line
 from .assessment import Assessment
 from .gauges import readings_of, readings_on
 from .grading import AUTOMATIC
+from .numbering import with_anchors_for
 from .outlines import covered, outline, rest_of, runs_along
 from .review import SAME_COURSE, Review
 from .scales import ScaleInput
@@ -24,7 +26,7 @@ def _possible(photo: Assessment) -> list[Crack]:
 
 
 def _outlines(cracks: Sequence[Crack]) -> list[list[Line]]:
-    """Without specks, which could not be followed again."""
+    """The cracks' outlines without specks, which could not be followed again."""
     lines = ([line for line in outline(crack) if np.ptp(line, axis=0).any()] for crack in cracks)
     return list(filter(None, lines))
 
@@ -41,7 +43,7 @@ def _confirming(review: Review, shown: Sequence[Crack], cracks: Sequence[Crack])
 
 
 def _gauges_without(photo: Assessment, cracks: Sequence[Crack]) -> list[list]:
-    """A reading that they share with other pieces of a crack stays with those."""
+    """The readings but for those on `cracks`. One that other pieces share stays with those."""
     shown, readings, gauges = _shown(photo), readings_of(photo.review), []
     on = dict(zip(shown, readings_on(shown, readings), strict=True))
     for gauge, reading in zip(photo.review.gauges, readings, strict=True):
@@ -74,7 +76,7 @@ def _drawn_under(
 
 
 def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
-    """A trace that reaches beyond a rejected detection stays whole."""
+    """The review with these cracks rejected. A trace that reaches beyond them stays whole."""
     review, shown = photo.review, _shown(photo)
     under = dict(_drawn_under(photo, cracks))
     dropped = [drawn.drawn_as for drawn in under]
@@ -105,49 +107,46 @@ def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
 
 
 def accepting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
-    """Makes cracks of the possible ones among them."""
+    """The review with the possible cracks among `cracks` accepted as cracks."""
     chosen, review = [crack for crack in _possible(photo) if crack in cracks], photo.review
     fresh = [lines for lines in _outlines(chosen) if lines not in review.confirmed]
     return replace(review, confirmed=review.confirmed + fresh)
 
 
 def tracing(photo: Assessment, clicks: Line) -> Review:
+    """The review with one more crack, that runs near `clicks` (x, y)."""
     return replace(photo.review, traced=[*photo.review.traced, [clicks]])
 
 
 def excluding(photo: Assessment, box: Sequence[float]) -> Review:
-    """`box` holds two opposite corners."""
+    """The review with a region excluded. `box` is x and y of two opposite corners."""
     (left, right), (top, bottom) = sorted(box[::2]), sorted(box[1::2])
     return replace(photo.review, excluded=[*photo.review.excluded, [left, top, right, bottom]])
 
 
 def gauging(photo: Assessment, crack: Crack, millimetres: float) -> Review:
-    """Zero takes the reading away. A reading accepts a possible crack."""
+    """The review with a gauge reading on `crack`, which accepts it. Zero takes a reading away."""
     new = [_gauge(crack, millimetres)] if millimetres else []
     review = _confirming(accepting(photo, [crack] if new else []), _shown(photo), [crack])
     return replace(review, gauges=_gauges_without(photo, [crack]) + new)
 
 
-def at_present_scale(photo: Assessment) -> dict[str, float | None]:
-    return {"mm_per_pixel": photo.scale.mm_per_pixel if photo.scale else None}
-
-
 def marking(photo: Assessment, reviewed: bool) -> Review:
     """Marking a photograph as reviewed accepts the cracks now in it, at its present scale.
 
-    It dismisses the possible ones, until the mark is taken off.
+    It dismisses the possible ones until the mark is taken off, and settles any disagreement.
     """
     if not reviewed:
         return replace(photo.review, reviewed=False, reviewed_scale={}, dismissed=[])
     review = _confirming(photo.review, shown := _shown(photo), shown)
     dismissed = review.dismissed + [line for crack in _possible(photo) for line in outline(crack)]
-    scale = at_present_scale(photo)
-    return replace(review, reviewed=True, reviewed_scale=scale, dismissed=dismissed)
+    review = replace(review, dismissed=dismissed, disagreements=[], originals=[])
+    return replace(review, reviewed=True, reviewed_scale=photo.scale_record)
 
 
 def scaling(photo: Assessment, scale: ScaleInput | None) -> Review:
-    """None leaves the photograph to the scale of all others."""
-    return replace(photo.review, scale=asdict(scale) if scale else {})
+    """The review with a scale of its own. With None, the scale of all others applies."""
+    return replace(photo.review, scale=scale.literal() if scale else {})
 
 
 def noting(photo: Assessment, note: str) -> Review:
@@ -156,3 +155,15 @@ def noting(photo: Assessment, note: str) -> Review:
 
 def clearing(_photo: Assessment) -> Review:
     return Review()
+
+
+def signed(photo: Assessment, review: Review, reviewer: str) -> Review:
+    """The photograph's edited `review`, with who made the edit, when, and the defects' numbers."""
+    if review.content == photo.review.content:
+        return photo.review
+    if not review.content.literal():
+        return Review()
+    found, now = photo.findings, datetime.now().astimezone().isoformat(timespec="seconds")
+    defects = with_anchors_for([*found.cracks, *found.possible, *photo.drawn], review.defects)
+    others = {name: time for name, time in review.reviewers.items() if name != reviewer}
+    return replace(review, defects=defects, reviewers={**others, reviewer: now})

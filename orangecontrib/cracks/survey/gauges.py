@@ -1,4 +1,4 @@
-"""Widths that the user has read on site, and which part of a crack each one speaks for."""
+"""Widths that the user has read on site, and which part of a crack each applies to."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ WIDER, FAR_WIDER = (0.4, 1.15), (1.5, 2.0)
 
 
 class Reading(NamedTuple):
-    """A review keeps its first four fields as a list."""
+    """A gauge reading at a pixel (x, y). A review holds the first four fields as a list."""
 
     x: int
     y: int
@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 
 def readings_of(review: Review) -> list[Reading]:
-    """One for each of its `gauges`."""
+    """A reading for each of the review's `gauges`."""
 
     def with_lines(reading: Reading) -> Reading:
         for lines in () if reading.lines else (*review.confirmed, *review.traced):
@@ -49,7 +49,7 @@ def readings_on(cracks: Sequence[Crack], readings: Sequence[Reading]) -> list[li
 
 
 def ungauged_part(crack: Crack, readings: Sequence[Reading]) -> Crack | None:
-    """What the readings do not speak for, such as another crack that has since been joined on."""
+    """The part to which no reading applies, such as another crack that was since joined on."""
     if not readings:
         return crack
     widths = crack.stations["width"]

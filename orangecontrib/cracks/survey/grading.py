@@ -6,34 +6,49 @@ from dataclasses import dataclass
 
 from ..measuring.cracks import Crack
 from .gauges import Reading, ungauged_part
-from .scales import Scale
-from .standards import NO_SCALE, NO_SCALE_COLOUR, Band, Standard
+from .mapping import Scale
+from .standards import NO_SCALE, NO_SCALE_COLOUR, UNKNOWN_RANK, Band, Standard
 
 THIN = 2  # pixels; below it a width rests more on what is usual than on what is seen
 REVIEWED, AUTOMATIC = "reviewed", "automatic"
 POSSIBLE = "possible"  # of a line that is no crack until it is accepted
 SCALE_CHANGED, NEW_CRACKS = "scale changed", "new cracks"  # since the review
+DISPUTED = "disputed"  # two merged reviews disagree
 
 
 @dataclass(frozen=True, eq=False)
 class Graded:
-    """Sizes here are in millimetres, and None where they are not known."""
+    """A crack with its band. Widths here are in millimetres, and None where they are not known."""
 
-    crack: Crack
+    crack: Crack  # in pixels
+    surface: Crack | None  # the same in millimetres, if the photograph has a scale
     band: Band
     status: str
     gauge: float | None  # the greatest reading
-    ungauged: Crack | None  # the part that no reading speaks for
-    width: float | None
-    low: float | None
+    ungauged: Crack | None  # the part to which no reading applies, in pixels
+    width: float | None  # the greatest, measured or read
+    low: float | None  # the range that holds the true greatest width
     high: float | None
+
+    @property
+    def number(self) -> int:
+        """Its number within its photograph, which no edit changes."""
+        return self.crack.number
 
     @property
     def reviewed(self) -> bool:
         return self.status == REVIEWED
 
     @property
+    def widest_point(self) -> tuple[float, float]:
+        """The pixel (x, y) at which it is widest on the surface."""
+        widest = (self.surface or self.crack).stations["width"].argmax()
+        x, y = self.crack.stations[["x", "y"]][widest].tolist()
+        return x, y
+
+    @property
     def urgency(self) -> tuple[float, ...]:
+        """A sort key that is greatest for the worst crack."""
         return self.band.rank, self.width or self.gauge or 0, self.crack.max_width
 
 
@@ -45,16 +60,18 @@ def grade(
     unit: str,
     status: str,
 ) -> Graded:
+    """The crack with its band. Gauge `readings` overrule the measured width where they apply."""
     gauge = max((reading.millimetres for reading in readings), default=None)
-    ungauged = ungauged_part(crack, readings)
+    ungauged, surface = ungauged_part(crack, readings), scale and scale.on_surface(crack)
     if gauge is None and scale is None:
-        band = Band(NO_SCALE, NO_SCALE_COLOUR, 0.25)
-        return Graded(crack, band, status, None, ungauged, None, None, None)
+        band = Band(NO_SCALE, NO_SCALE_COLOUR, UNKNOWN_RANK)
+        return Graded(crack, None, band, status, None, ungauged, None, None, None)
     sizes = [0.0, 0.0, math.inf if ungauged else 0.0]
-    if ungauged and scale:
-        sizes = [ungauged.max_width * scale.mm_per_pixel, *scale.span(*ungauged.width_range)]
+    if ungauged and scale and surface:
+        measured = surface if ungauged is crack else scale.on_surface(ungauged)
+        sizes = [measured.max_width, *scale.widened(*measured.width_range)]
     width, low, high = (max(size, gauge or 0) for size in sizes)
     band = standard.band(low, high, gauge is None and crack.max_width < THIN, unit)
     if high == math.inf:
-        return Graded(crack, band, status, gauge, ungauged, None, gauge, None)
-    return Graded(crack, band, status, gauge, ungauged, width, low, high)
+        return Graded(crack, surface, band, status, gauge, ungauged, None, gauge, None)
+    return Graded(crack, surface, band, status, gauge, ungauged, width, low, high)

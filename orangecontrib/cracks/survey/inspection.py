@@ -1,108 +1,108 @@
-"""Inspecting many photographs."""
+"""Making a survey from photographs, and bringing it up to date with reviews, scales and limits."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..detection.detector import Detector
 from ..errors import CrackError, UnreadableImage
 from ..execution.cache import Cache
 from ..execution.jobs import Source
-from ..execution.runner import CACHED, RunOptions, compute_each
-from ..imaging.reading import Skipped, content_hash
-from ..imaging.sources import read_bytes
+from ..execution.runner import CACHED, RunOptions, compute_each, open_stores
+from ..imaging.reading import Skipped
 from ..measuring.cracks import Crack, Line
 from ..measuring.jobs import FindingsJob, TraceJob
-from ..progress import Progress, Step, silent
-from .assessment import Assessment, Criteria, Photograph, assess
-from .review import Review
-
-Reviews = Mapping[str, Mapping[str, Any]]
-"""From the hash of a photograph's content to its review's literal."""
-
-
-@dataclass(frozen=True)
-class Inspection:
-    detector: Detector
-    criteria: Criteria
-    photographs: Sequence[Photograph]
-    assessed: dict[int, Assessment] = field(default_factory=dict)  # by place in `photographs`
-    skipped: list[Skipped] = field(default_factory=list)
+from ..progress import Progress, Step, part, silent
+from .assessment import Assessment, Criteria, Photograph
+from .document import DetectorRecord, Survey
+from .locating import content_of
+from .numbering import numbered
+from .review import Literals, Review
+from .review_merging import merge_literals
 
 
 def photographs_in(root: Path, names: Sequence[str]) -> list[Photograph]:
-    """Each one's element is its sub-folder."""
+    """The photographs with these paths below `root`. Each one's element is its sub-folder."""
     return [Photograph(name, str(root / name), name.rpartition("/")[0]) for name in names]
 
 
-def _measured(drawn: list[list[Line]], source: Source) -> list[Crack]:
-    return [source.result(TraceJob(lines), silent) for lines in drawn]
-
-
 def drawn_for(lost: list[list[Line]], measured: Sequence[Crack]) -> list[Crack]:
-    """Those of `lost` that have been measured, in its order."""
+    """The cracks in `measured` that were drawn as one of `lost`, in the order of `lost`."""
     cracks = {repr(crack.drawn_as): crack for crack in measured}
-    return [cracks[repr(lines)] for lines in lost if repr(lines) in cracks]
-
-
-def unchanged_content(photograph: Photograph, digest: str) -> bytes:
-    try:
-        content = read_bytes(photograph.path)
-    except UnreadableImage as error:
-        raise CrackError(f"{photograph.path} can no longer be read: {error}.") from error
-    if content_hash(content) != digest:
-        raise CrackError(f"{photograph.path} has changed since it was inspected. Inspect it again.")
-    return content
+    return [cracks[key] for key in dict.fromkeys(map(repr, lost)) if key in cracks]
 
 
 def inspect(
     detector: Detector,
     photographs: Sequence[Photograph],
     criteria: Criteria | None = None,
-    reviews: Reviews | None = None,
+    reviews: Literals | None = None,
     progress: Progress = silent,
     run_options: RunOptions = CACHED,
-    each: Callable[[Assessment], None] | None = None,
-) -> Inspection:
-    """`each` is shown every assessment as it is made, with the result that holds its mask."""
-    inspection = Inspection(detector, criteria or Criteria(), photographs)
+) -> Survey:
+    """The survey of these photographs, with any `reviews` applied to them."""
+    criteria, assessed, skipped = criteria or Criteria(), {}, []
     paths = [photograph.path for photograph in photographs]
     for found in compute_each(paths, FindingsJob(detector), "Inspecting", progress, run_options):
         if isinstance(found, Skipped):
-            inspection.skipped.append(found)
+            skipped.append(found)
             continue
-        digest, findings = found.source.hash, found.value
-        review = Review(**(reviews or {}).get(digest, {}))
-        drawn = _measured(review.lost(findings), found.source)
-        assessment = inspection.assessed[found.index] = assess(
-            photographs[found.index], digest, findings, review, drawn, inspection.criteria
+        findings, _ = numbered(found.value, [], [])
+        assessed[found.index] = Assessment(
+            photographs[found.index], found.source.hash, findings, Review(), [], criteria
         )
-        if each:
-            each(assessment)
-    return inspection
+    survey = Survey((DetectorRecord.of(detector),), criteria, photographs, assessed, skipped)
+    if not reviews:
+        return survey
+    reviews = rekeyed(reviews, pixel_hashes(survey))
+    return reassessed(survey, photographs, criteria, reviews, part(progress, 1, 1), run_options)
+
+
+def pixel_hashes(survey: Survey) -> dict[str, str]:
+    """From the hash of each photograph's file to the hash of its pixels."""
+    return {photo.file_hash: photo.hash for photo in survey.assessed.values()}
+
+
+def rekeyed(reviews: Literals, new_keys: Mapping[str, str]) -> Literals:
+    """The reviews under new keys. Workflows up to version 0.5 key them by the file's hash."""
+    moved: Literals = {}
+    for old, literal in reviews.items():
+        key = new_keys.get(old, old)
+        moved[key] = merge_literals(moved.get(key, {}), literal)  # two files may hold one picture
+    return moved
+
+
+def _with_review(survey: Survey, index: int, review: Review, stores: Sequence[Cache]) -> Assessment:
+    """The photograph's file is opened only if there are new traces to measure."""
+    photo = survey.assessed[index]
+    lost, drawn = review.lost(photo.findings), list(photo.drawn)
+    if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
+        try:
+            source = Source(content_of(survey, index), stores)
+        except UnreadableImage as error:
+            name = photo.photograph.name
+            raise CrackError(f"A crack in {name} cannot be measured: {error}.") from error
+        drawn += [source.result(TraceJob(lines), silent) for lines in new]
+    findings, drawn = numbered(photo.findings, drawn_for(lost, drawn), review.defects)
+    return replace(photo, findings=findings, review=review, drawn=drawn)
 
 
 def reassessed(
-    old: Inspection,
+    survey: Survey,
     photographs: Sequence[Photograph],
     criteria: Criteria,
-    reviews: Reviews,
+    reviews: Literals,
     progress: Progress = silent,
-) -> Inspection:
-    """After a change of scales, limits or reviews. No network runs."""
-    assessed = dict(old.assessed)
-    for index, was in old.assessed.items():
-        photograph, said = photographs[index], reviews.get(was.hash, {})
-        if (photograph, criteria, said) == (was.photograph, old.criteria, was.review.literal()):
-            continue
-        progress(Step(index / len(photographs), "Assessing"))
-        review, drawn = Review(**said), list(was.drawn)
-        lost = review.lost(was.findings)
-        if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
-            with closing(Cache()) as cache:
-                drawn += _measured(new, Source(unchanged_content(photograph, was.hash), [cache]))
-        drawn = drawn_for(lost, drawn)
-        assessed[index] = assess(photograph, was.hash, was.findings, review, drawn, criteria)
-    return replace(old, criteria=criteria, photographs=photographs, assessed=assessed)
+    run_options: RunOptions = CACHED,
+) -> Survey:
+    """The survey with other scales and elements, limits or reviews. No network runs."""
+    assessed = {}
+    with open_stores(run_options) as stores:
+        for index, photo in survey.assessed.items():
+            if (literal := reviews.get(photo.hash, {})) != photo.review.literal():
+                progress(Step(index / len(photographs), "Applying reviews"))
+                photo = _with_review(survey, index, Review(**literal), stores)
+            if (photographs[index], criteria) != (photo.photograph, photo.criteria):
+                photo = replace(photo, photograph=photographs[index], criteria=criteria)
+            assessed[index] = photo
+    return replace(survey, criteria=criteria, photographs=photographs, assessed=assessed)

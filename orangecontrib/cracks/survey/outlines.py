@@ -9,20 +9,27 @@ from ..measuring.cracks import Crack, Line
 from ..measuring.lines import evenly
 
 NEAR = 8  # pixels beside a crack's own edge
-SHORTEST_REST = 48  # what is left of a crack at another threshold is the same crack
-LONGEST_CROSSING = 3 * NEAR
+SHORTEST_REST = 48  # pixels; less that is left of a rejected crack goes with it
+LONGEST_CROSSING = 3 * NEAR  # pixels that two lines share by only crossing
+TOLERANCE = 1.5  # pixels between a crack and its outline
+POINT_SPACING = 2  # pixels
+ON_THE_LINE = 2.5  # pixels; so near a line, a station lies along it whichever crack is nearer
 
 
 def outline(crack: Crack) -> list[Line]:
-    """Each line has two corners at least, which for a speck are the same."""
+    """The crack's lines as a few corners (x, y) each. A speck has the same corner twice."""
     from skimage.measure import approximate_polygon
 
-    lines = (np.rint(approximate_polygon(line, 1.5)).astype(int).tolist() for line in crack.lines)
+    lines = (
+        np.rint(approximate_polygon(line, TOLERANCE)).astype(int).tolist() for line in crack.lines
+    )
     return [line if line[1:] else line * 2 for line in lines]
 
 
 def points_along(lines: Iterable[Line | np.ndarray]) -> np.ndarray:
-    return np.vstack([np.empty((0, 2)), *(evenly(np.array(line, float), 2) for line in lines)])
+    """Rows (x, y) at even steps along the lines."""
+    points = (evenly(np.array(line, float), POINT_SPACING) for line in lines)
+    return np.vstack([np.empty((0, 2)), *points])
 
 
 def covered(
@@ -30,7 +37,7 @@ def covered(
 ) -> list[np.ndarray]:
     """For each crack, which stations lie along the lines.
 
-    A line speaks only for the crack nearest to it, and not for one that runs close beside.
+    A line covers only the crack nearest to it, and not one that runs close beside.
     """
     points = points_along(lines)
     if not len(points) or not cracks:
@@ -41,7 +48,7 @@ def covered(
     numbers = np.repeat(np.arange(len(cracks)), counts)
     owners = numbers[KDTree(places).query(points)[1]]
     distances, nearest = KDTree(points).query(places)
-    along = (distances < near + halves) & ((owners[nearest] == numbers) | (distances < 2.5))
+    along = (distances < near + halves) & ((owners[nearest] == numbers) | (distances < ON_THE_LINE))
     return np.split(along, np.cumsum(counts)[:-1])
 
 

@@ -1,7 +1,7 @@
-"""What the user has said about a photograph. It is kept by place, so it outlives a threshold."""
+"""A photograph's review. It refers to cracks by their place, so it suits any detector's findings."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from ..measuring.cracks import Crack, Line, in_box
 from ..measuring.findings import Findings
+from .numbering import Anchor
 from .outlines import (
     LONGEST_CROSSING,
     NEAR,
@@ -24,6 +25,9 @@ from .scales import ScaleInput
 SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
 LEAST_LOST = 16  # points of an outline
 
+Literals = dict[str, dict[str, Any]]
+"""From a photograph's pixel hash to its review's `literal`."""
+
 
 class Outcome(NamedTuple):
     """What a review leaves of the findings."""
@@ -36,7 +40,7 @@ class Outcome(NamedTuple):
 def _without(
     possible: Sequence[Crack], lines: Iterable[Line | np.ndarray], others: Sequence[Crack]
 ) -> list[Crack]:
-    """What does not run along the lines, some of which may speak for `others`."""
+    """The possible cracks without their parts along `lines`, unless `others` lie nearer those."""
     rests = (
         rest_of(crack, stretches(crack, along, LONGEST_CROSSING))
         for crack, along in zip(possible, covered([*possible, *others], lines), strict=False)
@@ -56,11 +60,21 @@ class Review:
     scale: dict[str, Any] = field(default_factory=dict)  # a ScaleInput's fields
     note: str = ""
     reviewed: bool = False
-    reviewed_scale: dict[str, float | None] = field(default_factory=dict)  # "mm_per_pixel" then
+    reviewed_scale: dict[str, float | None] = field(default_factory=dict)  # `scale_record`
     # Possible cracks left open by the review. Unlike `rejected`, these hide no sure crack.
     dismissed: list[Line] = field(default_factory=list)
+    defects: list[Anchor] = field(default_factory=list)  # which number belongs where
+    reviewers: dict[str, str] = field(default_factory=dict)  # each one's last edit, in ISO 8601
+    disagreements: list[str] = field(default_factory=list)  # between merged reviews, until settled
+    originals: list[dict[str, Any]] = field(default_factory=list)  # those reviews' literals
+
+    @property
+    def content(self) -> "Review":
+        """The review without its record of numbers, names and times."""
+        return replace(self, defects=[], reviewers={})
 
     def literal(self) -> dict[str, Any]:
+        """The fields that are not empty, as a dict from which `Review(**literal)` is made."""
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name))}
 
     @property
@@ -72,6 +86,7 @@ class Review:
         return self.scale.get("value") == 0
 
     def vouches_for(self, cracks: Sequence[Crack]) -> list[bool]:
+        """For each crack, whether the user drew it, or accepted most of it."""
         along = covered(cracks, chain(*self.traced, *self.confirmed))
         return [
             not crack.is_found or bool(stations.mean() > 0.5)
@@ -79,14 +94,14 @@ class Review:
         ]
 
     def outside(self, points: np.ndarray) -> np.ndarray:
-        """Which points lie in no excluded region."""
+        """Which points (x, y) lie in no excluded region."""
         outside = np.ones(len(points), bool)
         for box in self.excluded:
             outside &= ~in_box(points, box)
         return outside
 
     def _kept(self, found: Sequence[Crack]) -> list[Crack | None]:
-        """Regions go first, since what they leave of a crack is what the user sees and rejects."""
+        """What is left of each crack. Regions cut it first, as the user rejects what is left."""
         kept = []
         for crack, rejected in zip(found, covered(found, self.rejected), strict=True):
             outside = self.outside(crack.points)
@@ -110,7 +125,7 @@ class Review:
         return cracks, possible
 
     def applied(self, findings: Findings, drawn: Sequence[Crack]) -> Outcome:
-        """`drawn` are the cracks of `lost`, measured; they count where the detector has none."""
+        """The cracks that are left. `drawn` are those of `lost`, measured; they fill the gaps."""
         detected, possible = self._detected(findings)
         cracks = list(detected)
         for whole in drawn:
@@ -136,7 +151,7 @@ class Review:
         return [*self.traced, *compress(self.confirmed, gone)]
 
     def share_excluded(self, shape: tuple[int, int]) -> float:
-        """Of a photograph of this height and width, from 0 to 1."""
+        """The excluded share, from 0 to 1, of a photograph of this height and width."""
         boxes = np.clip(np.reshape(self.excluded, (-1, 4)), 0, shape[::-1] * 2)
         xs, ys = np.unique(boxes[:, ::2]), np.unique(boxes[:, 1::2])
         cells = np.outer(np.diff(ys), np.diff(xs))

@@ -1,21 +1,18 @@
-"""How large a pixel is on the concrete, and how that is known."""
+"""What the user says about a photograph's scale. `mapping` turns that into millimetres."""
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from ..imaging.exif import Capture
-
-LENS_ERROR = 0.1  # of a scale from distance: the stated focal length holds only from afar
 CLICK_ERROR = 2  # pixels
 SMALLEST, LARGEST = 0.0001, 1000  # millimetres a pixel, or metres away
 Kind = Literal["mm_per_pixel", "distance_m"]
 KINDS: tuple[Kind, ...] = ("mm_per_pixel", "distance_m")
+GIVEN_FOR_ALL = "given for all"  # the source of a scale that all photographs share
 
 
 def number_in(text: str) -> float:
-    """Written with a decimal point or comma; NaN if it is no number."""
+    """The number that is written with a decimal point or comma; NaN if there is none."""
     try:
         return float(text.replace(",", "."))
     except ValueError:
@@ -23,47 +20,19 @@ def number_in(text: str) -> float:
 
 
 @dataclass(frozen=True)
-class Scale:
-    mm_per_pixel: float
-    source: str
-    error: float = 0.0  # as a share
-
-    def span(self, low: float, high: float) -> tuple[float, float]:
-        """A range of pixels in millimetres, widened by the scale's own error."""
-        size = self.mm_per_pixel
-        return low * size * (1 - self.error), high * size * (1 + self.error)
-
-
-@dataclass(frozen=True)
 class ScaleInput:
-    """What the user said: a scale itself, or the distance from the camera. Zero means no scale."""
+    """A scale as it was given: millimetres a pixel, or metres from the camera. Zero means none."""
 
     kind: Kind
     value: float
-    source: str
-    error: float = 0.0
+    source: str  # where it came from, in words for the report
+    error: float = 0.0  # its uncertainty, as a share
+    # For a slanted view: 3 by 3 numbers, row by row, that take a pixel (x, y, 1) to millimetres.
+    homography: list[float] | None = None
 
-    def doubt(self, capture: "Capture") -> str | None:
-        """Why this gives the photograph no scale, if it gives none."""
-        if self.value == 0:
-            return "it is marked 'no scale'"
-        if not SMALLEST <= self.value <= LARGEST:
-            return f"{self.value:g} is outside the range {SMALLEST:g} to {LARGEST:g}"
-        if self.kind == "mm_per_pixel":
-            return None
-        if self.value * 1000 <= (capture.focal_mm or 0):
-            return "the distance is shorter than the focal length"
-        return None if capture.focal_px else capture.doubt
-
-    def scale(self, capture: "Capture") -> Scale | None:
-        if self.doubt(capture):
-            return None
-        if self.kind == "mm_per_pixel":
-            return Scale(self.value, self.source, self.error)
-        assert capture.focal_px
-        source = f"{self.value:g} m away ({self.source}), and the EXIF focal length"
-        working = self.value * 1000 - (capture.focal_mm or 0)
-        return Scale(working / capture.focal_px, source, LENS_ERROR)
+    def literal(self) -> dict[str, Any]:
+        """The fields that are set, as a review holds them."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 UNSCALED = ScaleInput("mm_per_pixel", 0.0, "none")
@@ -71,5 +40,6 @@ UNSCALED = ScaleInput("mm_per_pixel", 0.0, "none")
 
 
 def clicked_scale(pixels: float, millimetres: float) -> ScaleInput:
+    """The scale of a photograph in which two clicks, `pixels` apart, span a known length."""
     source = f"two clicks {millimetres:g} mm apart"
     return ScaleInput("mm_per_pixel", millimetres / pixels, source, CLICK_ERROR / pixels)

@@ -147,7 +147,10 @@ def _refuse_split_numbers(path: Path, rows: Rows, column: int) -> None:
 
 
 def read_scales(path: PathLike, names: Collection[str], folder: str = "") -> dict[str, ScaleInput]:
-    """From a CSV or xlsx file. `names`, and the keys, are paths below a folder of that name."""
+    """Each image's scale from a CSV or xlsx file, by its name among `names`.
+
+    The names are paths below a folder that is called `folder`.
+    """
     path, known = Path(path), _Names(names, folder)
     (heading, *rows), delimiter = _table(path)
     header = heading[1]

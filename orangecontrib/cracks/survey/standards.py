@@ -10,6 +10,7 @@ from .scales import number_in
 MM_IN = {"mm": 1.0, "in": 25.4}
 ROUNDING = 1e-9  # millimetres
 NO_SCALE, TOO_THIN = "no scale", "too thin to judge"
+UNKNOWN_RANK = 0.25  # a width that is not known sorts just above those within the first limit
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 RISING_COLOURS = ("#009E73", "#F0E442", "#E69F00", "#D55E00")
 UNSURE_COLOUR, NO_SCALE_COLOUR = "#CC79A7", "#56B4E9"
@@ -17,6 +18,7 @@ POSSIBLE_COLOUR = "#0072B2"
 
 
 def length_text(millimetres: float, unit: str, digits: int = 2) -> str:
+    """A length such as "0.25 mm", in `unit` ("mm" or "in") with `digits` significant digits."""
     return f"{float(f'{millimetres / MM_IN[unit]:.{digits}g}'):g} {unit}"
 
 
@@ -35,6 +37,7 @@ class Standard:
     under_first: bool = False  # a width on the first limit is already past it
 
     def bands(self, unit: str) -> list[Band]:
+        """The bands that the limits divide widths into, the narrowest first."""
         limits = [length_text(limit, unit, 3) for limit in self.limits]
         spans = (f"{low.split()[0]} to {high}" for low, high in pairwise(limits))
         first = "under" if self.under_first else "within"
@@ -54,12 +57,12 @@ class Standard:
         )
 
     def band(self, low: float, high: float, thin: bool, unit: str) -> Band:
-        """For a width that lies somewhere from `low` to `high` millimetres."""
+        """The band of a width that lies somewhere from `low` to `high` millimetres."""
         first, last = self._passed(low), self._passed(high)
         if first == last:
             return self.bands(unit)[first]
         if thin and not first:
-            return Band(TOO_THIN, UNSURE_COLOUR, 0.25)
+            return Band(TOO_THIN, UNSURE_COLOUR, UNKNOWN_RANK)
         title = f"may be over {length_text(self.limits[last - 1], unit, 3)}"
         if first:
             title = f"over {length_text(self.limits[first - 1], unit, 3)}, {title}"
@@ -91,6 +94,7 @@ USUAL_STANDARD = "en-1992"
 
 
 def own_standard(limits: Sequence[str | float], unit: str) -> Standard:
+    """A standard with the user's limits, which are given in `unit`."""
     values = sorted({number_in(str(limit)) * MM_IN[unit] for limit in limits})
     if not values or not all(0 < value < float("inf") for value in values):
         raise CrackError("Limits are numbers above zero with spaces between them, as in: 0.2 0.5")

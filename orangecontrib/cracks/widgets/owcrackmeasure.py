@@ -1,9 +1,12 @@
 """Crack Measure: where each crack is, how long and how wide, and a report to hand in."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from AnyQt.QtWidgets import QFileDialog, QFormLayout
 from Orange.data import Table
@@ -12,25 +15,38 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters import tables
-from ..adapters.measures import SCALE, ScaleRule, crack_table, image_table, photographs_of
+from ..adapters.measures import (
+    SCALE,
+    ScaleRule,
+    crack_table,
+    image_table,
+    photograph_table,
+    photographs_of,
+    rescaled,
+)
 from ..adapters.models import CrackModel
+from ..detection.detector import Detector
 from ..files import unused_name
-from ..imaging.folders import shared_folder
-from ..progress import Progress
-from ..survey.assessment import Criteria, Photograph, verdict_counts
-from ..survey.editor import Editor, Literals
-from ..survey.grading import SCALE_CHANGED
-from ..survey.inspection import Inspection, inspect, reassessed
+from ..progress import Progress, Step, part
+from ..survey.assessment import Criteria, Photograph
+from ..survey.document import Heading, Survey
+from ..survey.editor import Editor
+from ..survey.grading import DISPUTED, SCALE_CHANGED
+from ..survey.inspection import inspect, reassessed
+from ..survey.locating import checked
+from ..survey.review import Literals
 from ..survey.scales import Kind
-from ..survey.standards import STANDARDS, USUAL_STANDARD, own_standard
+from ..survey.standards import MM_IN, STANDARDS, USUAL_STANDARD, own_standard
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.model_facts import WAITING, detector_for, model_facts
-from .common.texts import photographs_text, text_label
+from .common.texts import listed, photographs_text, text_label
 from .crack_measure.journal import Journal
 from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
+from .crack_measure.reviewer_edit import ReviewerEdit
 from .crack_measure.scale_box import ScaleBox
+from .crack_measure.workflow_reviews import WorkflowReviews, files_of, without_photograph
 
 OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
 # Each rule's title, what its numbers are, and whether they come from a column.
@@ -41,7 +57,14 @@ SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
     "scale-column": ("Column of mm per pixel", "mm_per_pixel", True),
     "distance-column": ("Column of distances (m)", "distance_m", True),
 }
-Result = tuple[Inspection, Table | None, Table | None]
+
+
+class Result(NamedTuple):
+    survey: Survey
+    cracks: Table | None
+    images: Table | None
+    skipped: Table | None
+    held: WorkflowReviews
 
 
 class OWCrackMeasure(BuiltinWidget):
@@ -55,20 +78,27 @@ class OWCrackMeasure(BuiltinWidget):
     class Inputs:
         data = Input("Data", Table)
         model = Input("Model", CrackModel)
+        survey = Input("Survey", Survey)
 
     class Outputs:
         cracks = Output("Cracks", Table, default=True)
         data = Output("Data", Table)
         skipped = Output("Skipped Images", Table)
+        survey = Output("Survey", Survey)
 
     class Warning(BuiltinWidget.Warning):
         no_column = Msg("The data has no column '{}', so it gives no scale.")
         no_scale = Msg("The scale given cannot be used for {}.\nEach one's caption says why.")
         scale_changed = Msg("The scale of {} has changed since the review.\nThey are marked ⚠.")
         unsaved = Msg("Unsaved reviews of {} can be restored.")
+        disputed = Msg("The reviewers disagree on {}.\nThey are marked ⚠. Reviewed settles one.")
+        changed = Msg("{} changed after the review, which no longer applies.\n{}")
+        missing = Msg("{} cannot be shown.\nFind them in Open Survey.\n{}")
+        unused = Msg("Data and Model are not used while a survey is connected.")
 
     class Information(BuiltinWidget.Information):
-        exported = Msg("The report, tables and masks are in {}.")
+        exported = Msg("The survey, report, tables and masks are in {}.")
+        absent = Msg("The reviews of {} that are not here are kept.\n{}")
 
     scale_rule = Setting("none", schema_only=True)
     scale_value = Setting(0.0, schema_only=True)
@@ -82,11 +112,16 @@ class OWCrackMeasure(BuiltinWidget):
     inspector = Setting("", schema_only=True)
     date = Setting("", schema_only=True)
     reviews = Setting({}, schema_only=True)
+    reviewed_files = Setting({}, schema_only=True)  # see `WorkflowReviews` for both
+    reviews_taken = Setting({}, schema_only=True)
+    fields_taken = Setting("", schema_only=True)  # the limits and heading of the last survey input
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.model: CrackModel | None = None
+        self.saved: Survey | None = None
+        self._detector: Detector | None = None
         self._exporting = False
         self.journal = Journal()
         self.editor = Editor(self.reviews, self._reviews_changed)
@@ -105,8 +140,10 @@ class OWCrackMeasure(BuiltinWidget):
         self.refresh()
 
     @property
-    def inspection(self) -> Inspection | None:
-        return self.editor.inspection
+    def survey(self) -> Survey | None:
+        """What is on screen, with the report's fields as they are now."""
+        heading = Heading(self.structure, self.inspector, self.date or str(datetime.date.today()))
+        return self.editor.survey and replace(self.editor.survey, heading=heading)
 
     def _scale_controls(self) -> None:
         self.scale_box = ScaleBox(self.controlArea, self.panel)
@@ -127,9 +164,9 @@ class OWCrackMeasure(BuiltinWidget):
         box.layout().addWidget(self.standard_combo)
         self.limits_row = gui.hBox(box)
         gui.lineEdit(self.limits_row, self, "limits", callback=self.reassess)
-        self.limits_row.layout().addWidget(
-            choice_combo(self, "limits_unit", {"mm": "mm", "in": "in"}, self.reassess)
-        )
+        plain = {"mm": "mm", "in": "in"}
+        self.limits_unit_combo = choice_combo(self, "limits_unit", plain, self.reassess)
+        self.limits_row.layout().addWidget(self.limits_unit_combo)
         units = {"mm": "Show millimetres", "in": "Show inches"}
         self.unit_combo = choice_combo(self, "unit", units, self.reassess)
         box.layout().addWidget(self.unit_combo)
@@ -138,13 +175,16 @@ class OWCrackMeasure(BuiltinWidget):
         form = QFormLayout()
         gui.widgetBox(self.controlArea, "Report", orientation=form)
         for setting in ("structure", "inspector", "date"):
-            form.addRow(f"{setting.title()}:", gui.lineEdit(None, self, setting))
+            edit = gui.lineEdit(None, self, setting, callback=partial(self._field_changed, setting))
+            form.addRow(f"{setting.title()}:", edit)
+        self.reviewer_edit = ReviewerEdit(self.editor)
+        form.insertRow(2, "Reviewer:", self.reviewer_edit)
         self.controls.date.setPlaceholderText("today")
         self.element_combo = column_combo(partial(self._use_column, "element_column"))
         form.addRow("Element:", self.element_combo)
         self.export_button = gui.button(None, self, "Export…", self._export_as, autoDefault=False)
         self.export_button.setToolTip(
-            "Write the report, both tables and the masks into a new folder."
+            "Write the survey, the report, both tables and the masks into a new folder."
         )
         form.addRow(self.export_button)
 
@@ -155,6 +195,28 @@ class OWCrackMeasure(BuiltinWidget):
     @Inputs.model
     def set_model(self, model: CrackModel | None) -> None:
         self.model = model
+
+    @Inputs.survey
+    def set_survey(self, survey: Survey | None) -> None:
+        self.saved = survey
+        if survey and (fields := repr((survey.criteria, survey.heading))) != self.fields_taken:
+            self.fields_taken = fields  # so that later changes here outlast reopening the workflow
+            self._take_fields(survey)
+
+    def _take_fields(self, survey: Survey) -> None:
+        self.structure, self.inspector, self.date = astuple(survey.heading)
+        standard, self.unit = survey.criteria.standard, survey.criteria.unit
+        self.standard = next((n for n, each in STANDARDS.items() if each == standard), OWN_LIMITS)
+        if self.standard == OWN_LIMITS:
+            self.limits = " ".join(f"{limit / MM_IN[self.unit]:.12g}" for limit in standard.limits)
+            self.limits_unit = self.unit
+        self.scale_rule = "none"
+
+    def _field_changed(self, setting: str) -> None:
+        if setting == "inspector":
+            self.reviewer_edit.suggest(self.inspector)
+        if self.export_button.isEnabled():  # otherwise a job is under way, and will send it
+            self.Outputs.survey.send(self.survey)
 
     def _rule_changed(self) -> None:
         self.scale_value = 0.0  # a distance is no scale
@@ -170,147 +232,191 @@ class OWCrackMeasure(BuiltinWidget):
         return self.scale_column or (SCALE if usual else "")
 
     def _show_controls(self) -> None:
+        combos = self.rule_combo, self.standard_combo, self.limits_unit_combo, self.unit_combo
+        values = self.scale_rule, self.standard, self.limits_unit, self.unit
+        for combo, value in zip(combos, values, strict=True):  # a survey may have set them
+            combo.setCurrentIndex(combo.findData(value))
+        self.rule_combo.setItemText(0, "As in the survey" if self.saved else SCALE_RULES["none"][0])
+        self.element_combo.setEnabled(self.saved is None)
         _, kind, from_column = SCALE_RULES[self.scale_rule]
         self.controls.scale_value.setVisible(kind is not None and not from_column)
         self.scale_combo.setVisible(from_column)
         self.limits_row.setVisible(self.standard == OWN_LIMITS)
-        domain = self.data.domain if self.data else None
+        domain = self.data.domain if self.data and not self.saved else None
         columns = (*domain.variables, *domain.metas) if domain is not None else ()
         numeric = [v.name for v in columns if v.is_continuous and not v.attributes.get("hidden")]
         offer(self.scale_combo, numeric, self._scale_column())
         named = [v.name for v in columns if not v.is_continuous]
         offer(self.element_combo, [SUBFOLDER, *named], self.element_column)
 
-    def _asked(self, data: Table) -> Callable[[], tuple[list[Photograph], Criteria, dict]]:
+    def _asked(self, data: Table | None) -> Callable[[], tuple[list[Photograph], Criteria]]:
         """The settings as they are now, to be worked out in the background."""
         _, kind, from_column = SCALE_RULES[self.scale_rule]
         column = self._scale_column() if from_column else None
-        missing = column is not None and column not in data.domain
+        missing = column is not None and (data is None or column not in data.domain)
         self.Warning.no_column(column, shown=missing and bool(column))
         rule = ScaleRule(kind, self.scale_value, column) if kind and not missing else None
         element = None if self.element_column == SUBFOLDER else self.element_column
-        standard, unit, reviews = STANDARDS.get(self.standard), self.unit, self.reviews
+        standard, unit, saved = STANDARDS.get(self.standard), self.unit, self.saved
         limits = self.limits.replace(";", " ").replace(", ", " ").split(), self.limits_unit
         return lambda: (
-            photographs_of(data, rule, element),
+            rescaled(saved, rule) if saved else photographs_of(data, rule, element),
             Criteria(standard or own_standard(*limits), unit),
-            reviews,
         )
 
     def _reviews_changed(self, before: Literals, after: Literals) -> None:
-        self.reviews = self.editor.reviews
+        self._store_reviews()
         self.journal.write(before, after)
+
+    def _store_reviews(self) -> None:
+        self.reviews = self.editor.reviews
+        if survey := self.editor.survey:
+            self.reviewed_files = files_of(self.reviews, survey, self.reviewed_files)
 
     @staticmethod
     def _count(message: Msg, photographs: int) -> None:
         message(photographs_text(photographs), shown=bool(photographs))
 
+    @staticmethod
+    def _list(message: Msg, names: Sequence[str]) -> None:
+        message(photographs_text(len(names)), listed(names), shown=bool(names))
+
     def reset(self) -> None:
         self.editor.remember_scales()
-        self.panel.set_inspection(None, fresh=True)
+        self.panel.set_survey(None, fresh=True)
         self._set_exporting(False)
         self.restore_bar.look()
-        self._send(None, None, None)
+        self._send(None)
 
     def refresh(self) -> None:
         self.begin()
         self._show_controls()
-        detector = detector_for(self, self.model, self.data)
+        if saved := self.saved:
+            self._detector = None
+            self.Warning.unused(shown=self.data is not None or self.model is not None)
+            self.detector_text.setText("; ".join(dict.fromkeys(d.name for d in saved.detectors)))
+            self._run(lambda *_: saved)
+            return
+        detector = self._detector = detector_for(self, self.model, self.data)
         self.detector_text.setText(detector.name if detector else WAITING)
         if detector and self.data is not None:
-            self._run(self.data, partial(inspect, detector))
+            self._run(lambda *asked: inspect(detector, *asked[:2], progress=asked[2]))
 
     def reassess(self) -> None:
-        if self.inspection is None or self.data is None:
+        if (survey := self.editor.survey) is None:
             self.refresh()
             return
         self._show_controls()
         self.Error.failed.clear()
         self.Information.exported.clear()
         self.editor.remember_scales()
-        self._run(self.data, partial(reassessed, self.inspection))
+        self._run(lambda *_: survey)
 
-    def _run(self, data: Table, make: Callable[..., Inspection]) -> None:
-        asked = self._asked(data)
+    def _run(self, start: Callable[[list[Photograph], Criteria, Progress], Survey]) -> None:
+        """Brings the survey that `start` gives up to date with the settings and the reviews."""
+        data, detector = None if self.saved else self.data, self._detector
+        asked, is_fresh = self._asked(data), self.editor.survey is None
+        held = WorkflowReviews(self.reviews, self.reviewed_files, self.reviews_taken)
 
         def job(progress: Progress) -> Result:
-            inspection = make(*asked(), progress)
-            return inspection, crack_table(data, inspection), image_table(data, inspection)
+            photographs, criteria = asked()
+            survey, fitted = start(photographs, criteria, part(progress, 0, 0.9)), held
+            if is_fresh:
+                fitted = held.fitted_to(survey)
+                fitted = fitted.with_those_of(survey) if data is None else fitted
+            rest = part(progress, 0.9, 1)
+            survey = reassessed(survey, photographs, criteria, fitted.reviews, rest)
+            for _ in map(attrgetter("verdict"), survey.assessed.values()):
+                rest(Step(1, "Grading the cracks"))  # here, where it can be cancelled
+            rows = photograph_table(survey) if data is None else data
+            skipped = tables.skipped_table(rows, survey.skipped)
+            cracks, images = crack_table(rows, survey), image_table(rows, survey, detector)
+            return Result(survey, cracks, images, skipped, fitted)
 
         self.export_button.setEnabled(False)
         self.run(job, self._finished)
 
     def _finished(self, result: Result) -> None:
-        inspection, cracks, images = result
-        fresh = self.inspection is None
-        self.panel.set_inspection(inspection, fresh)
-        self.show_skipped(inspection.skipped)
-        photos = inspection.assessed.values()
+        survey, fresh = result.survey, self.editor.survey is None
+        if fresh:  # nothing could be edited meanwhile
+            self.editor.replace_reviews(result.held.reviews)
+            self.reviews_taken = result.held.taken
+        self.panel.set_survey(survey, fresh)
+        self._store_reviews()
+        self._show_messages(survey)
+        if fresh:
+            self.restore_bar.look()
+        self._send(result)
+
+    def _show_messages(self, survey: Survey) -> None:
+        self.show_skipped(survey.skipped)
+        photos = survey.assessed.values()
         refused = sum(bool(p.no_scale) and not p.review.is_unscaled for p in photos)
         self._count(self.Warning.no_scale, refused)
         self._count(self.Warning.scale_changed, sum(p.status == SCALE_CHANGED for p in photos))
-        if fresh:
-            self.restore_bar.look()
-        self._send(cracks, images, tables.skipped_table(self.data, inspection.skipped))
+        self._count(self.Warning.disputed, sum(p.status == DISPUTED for p in photos))
+        changed, absent = without_photograph(self.reviews, self.reviewed_files, survey)
+        self._list(self.Warning.changed, changed)
+        self._list(self.Information.absent, absent)
+        self._list(self.Warning.missing, survey.missing_texts())
 
-    def _send(self, cracks: Table | None, images: Table | None, skipped: Table | None) -> None:
-        self.export_button.setEnabled(images is not None)
-        self.Outputs.cracks.send(cracks)
-        self.Outputs.data.send(images)
-        self.Outputs.skipped.send(skipped)
+    def _send(self, result: Result | None) -> None:
+        self.export_button.setEnabled(bool(result and result.survey.assessed))
+        self.Outputs.cracks.send(result and result.cracks)
+        self.Outputs.data.send(result and result.images)
+        self.Outputs.skipped.send(result and result.skipped)
+        self.Outputs.survey.send(result and self.survey)
 
     def on_exception(self, error: BaseException) -> None:
         if not self._exporting:  # what is on the outputs no longer fits the settings
-            self._send(None, None, None)
+            self._send(None)
         self._set_exporting(False)
         super().on_exception(error)
 
     def _set_exporting(self, exporting: bool) -> None:
-        """An edit would start a job of its own, and so cut the export short."""
+        """Locks the controls meanwhile: an edit would start a job, and so cut the export short."""
         self._exporting = exporting
         self.controlArea.setEnabled(not exporting)
         self.restore_bar.setEnabled(not exporting)
-        self.panel.setEnabled(not exporting and self.inspection is not None)
+        self.panel.setEnabled(not exporting and self.editor.survey is not None)
 
     def _export_as(self) -> None:
         if parent := QFileDialog.getExistingDirectory(self, "Make the Folder 'inspection' In"):
             self.export(unused_name(Path(parent, "inspection")))
 
     def export(self, folder: Path) -> None:
-        if (inspection := self.inspection) is None:
+        """Writes what is on screen into `folder`, in the background."""
+        if (survey := self.survey) is None:
             return
-        reviews, fields = (
-            self.reviews,
-            (self.structure, self.inspector, self.date or str(datetime.date.today())),
-        )
+        reviews = self.reviews
 
-        def job(progress: Progress) -> None:
+        def job(progress: Progress) -> Survey:
             from ..reporting.export import export
-            from ..reporting.report import Heading
 
-            root = shared_folder([photo.photograph.path for photo in inspection.assessed.values()])
-            given = inspection.detector, inspection.photographs, root, folder, inspection.criteria
-            export(*given, reviews, Heading(*fields), progress)
+            # A note may have been typed since the last job.
+            shown = reassessed(survey, survey.photographs, survey.criteria, reviews)
+            return export(checked(shown, part(progress, 0, 0.1)), folder, part(progress, 0.1, 1))
 
-        def done(_: None) -> None:
+        def done(written: Survey) -> None:
             self._set_exporting(False)
             self.Information.exported(folder)
+            self._list(self.Warning.missing, written.missing_texts())
 
         self.Error.failed.clear()
         self._set_exporting(True)
         self.run(job, done)
 
     def onDeleteWidget(self) -> None:
-        self.panel.set_inspection(None, fresh=True)  # a pause in typing must start no job
+        self.panel.set_survey(None, fresh=True)  # a pause in typing must start no job
         self.journal.close()
         super().onDeleteWidget()
 
     def send_report(self) -> None:
-        if (inspection := self.inspection) is None:
+        if (survey := self.survey) is None:
             return
-        counts = verdict_counts(inspection.assessed.values())
-        facts = {text.capitalize(): count for text, count in counts.items()}
-        self.report_facts("Model", model_facts(inspection.detector))
-        self.report_facts("Photographs", {**facts, "Limits": inspection.criteria.standard.title})
+        facts = {text.capitalize(): count for text, count in survey.verdict_counts().items()}
+        saved = {"Detector": self.detector_text.text()}
+        self.report_facts("Model", model_facts(self._detector) if self._detector else saved)
+        self.report_facts("Photographs", {**facts, "Limits": survey.criteria.standard.title})
         self.report_facts("Shown", {"Photograph": self.panel.caption.text()})
         self.report_plot(self.panel.view)

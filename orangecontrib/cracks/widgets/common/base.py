@@ -27,10 +27,10 @@ from .control_width import follow_width
 from .download_bar import DownloadBar
 from .pictures import PictureLoader
 from .settings import CopyingHandler
+from .texts import listed
 from .upstream import links_into, located
 
 log = logging.getLogger(__name__)
-SKIPPED_LISTED = 20
 MOST_LEFT_OUT = 0.1  # of the images, without a warning
 TITLE_BAR = 32  # pixels
 
@@ -125,7 +125,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.refresh()
 
     def begin(self) -> None:
-        """The first step of `refresh`: nothing old may outlive a change."""
+        """Cancels the job and clears its messages and results. `refresh` calls it first."""
         self.cancel()
         self.job_button.setText("Refresh")
         self.clear_messages()
@@ -157,7 +157,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             self._agreed = None
 
     def ask_to_download(self, weights: Weights) -> None:
-        """The widget refreshes once the user has agreed and the weights have arrived."""
+        """Asks the user for consent; the widget refreshes once the weights have arrived."""
         if weights == self._agreed:
             self._download(weights)
         else:
@@ -194,10 +194,8 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     def show_skipped(self, skipped: Sequence[Skipped]) -> None:
         if skipped:
-            lines = [f"{item.path}: {item.reason}" for item in skipped[:SKIPPED_LISTED]]
-            more = ["…"] if len(skipped) > SKIPPED_LISTED else []
-            count = counted(len(skipped), "image")
-            self.Warning.skipped("\n".join([f"{count} could not be read.", *lines, *more]))
+            lines = listed([f"{item.path}: {item.reason}" for item in skipped])
+            self.Warning.skipped(f"{counted(len(skipped), 'image')} could not be read.\n{lines}")
 
     def show_seen(self, count: int, used: int, detector: Detector | None) -> None:
         if count and detector:
@@ -205,15 +203,16 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
             group.seen(_headlined(describe_seen(count, used, detector)))
 
     def show_shortage(self, cracked: np.ndarray) -> None:
-        """`cracked` holds the labels of the images that the figures rest on."""
+        """Warns if the figures rest on too few images, whose labels are `cracked`."""
         if shortage := describe_shortage(cracked):
             self.Warning.few(_headlined(shortage))
 
     def is_linked(self, channel: str) -> bool:
-        """Orange sends None both for an empty link and for none at all."""
+        """Whether this input has a link. Orange sends None both for an empty link and for none."""
         return any(link.sink_channel.name == channel for link in links_into(self))
 
     def located(self, data: Table | None) -> Table | None:
+        """`data`, with a spreadsheet's relative paths starting from that spreadsheet's folder."""
         return located(self, data)
 
     def report_facts(self, title: str, facts: Mapping[str, object]) -> None:

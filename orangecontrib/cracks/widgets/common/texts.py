@@ -1,11 +1,13 @@
 """Facts and figures as text in a widget."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 
 from ...wording import counted
+
+MOST_LISTED = 20
 
 
 def text_label(parent: QWidget, text: str = "") -> QLabel:
@@ -25,3 +27,8 @@ def percent(share: float) -> str:
 
 def photographs_text(count: int) -> str:
     return counted(count, "photograph")
+
+
+def listed(lines: Sequence[str]) -> str:
+    """The first of these lines, for a message's details."""
+    return "\n".join([*lines[:MOST_LISTED], *["…"] * (len(lines) > MOST_LISTED)])

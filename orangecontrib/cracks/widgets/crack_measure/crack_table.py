@@ -26,10 +26,10 @@ class CrackTable(RowTable):
                 return (HEADING,), None
             if place < sure:
                 graded = photo.cracks[place]
-                name, colour = str(place + 1), graded.band.colour
+                name, colour = str(graded.number), graded.band.colour
             else:
                 graded = photo.possible[place - sure - 1]
-                name, colour = f"P{place - sure}", POSSIBLE_COLOUR
+                name, colour = f"P{graded.number}", POSSIBLE_COLOUR
             return (name, *photo.size_texts(graded, unit), graded.band.title, graded.status), colour
 
         self._sure = sure

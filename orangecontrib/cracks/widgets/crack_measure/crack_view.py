@@ -96,7 +96,7 @@ class CrackView(PhotoPane):
         marks.append(_dashed(possible, POSSIBLE_COLOUR, 2))
         for colour in dict.fromkeys(graded.band.colour for graded in cracks[::-1]):
             marks.append(_curve([g.crack for g in cracks if g.band.colour == colour], colour, 2))
-        widest = np.reshape([graded.crack.widest_point for graded in cracks], (-1, 2)) + CENTRE
+        widest = np.reshape([graded.widest_point for graded in cracks], (-1, 2)) + CENTRE
         for colour, size in (("k", 13), ("w", 17)):  # to show on pale concrete and in a black crack
             marks.append(_Rings(pos=widest, size=size, brush=None, pen=pg.mkPen(colour, width=2)))
         return marks

@@ -3,14 +3,14 @@
 import json
 import logging
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from AnyQt.QtCore import QLockFile
 
 from ...environment import data_folder
-from ...survey.editor import Literals
+from ...survey.review import Literals
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +25,14 @@ def _lock(journal: Path) -> QLockFile:
     return lock
 
 
-def _histories(journal: Path) -> dict[str, list[dict]]:
+def _histories(journal: Path, keys: Mapping[str, str]) -> dict[str, list[dict]]:
     """Each photograph's reviews, from first to last."""
     histories: dict[str, list[dict]] = {}
     for line in journal.read_bytes().splitlines():
         with suppress(ValueError):  # the crash may have cut the last one short
             change = json.loads(line)
             for digest, literal in (*change["before"].items(), *change["after"].items()):
-                histories.setdefault(digest, []).append(literal)
+                histories.setdefault(keys.get(digest, digest), []).append(literal)
     return histories
 
 
@@ -62,13 +62,16 @@ class Journal:
         except OSError:  # a full disk must not stop the review
             log.warning("Could not write %s", self._path, exc_info=True)
 
-    def unsaved(self, reviews: Literals, photographs: Collection[str]) -> Literals:
-        """What a crashed widget had gone on to make of `reviews`, if it had these photographs."""
+    def unsaved(self, reviews: Literals, keys: Mapping[str, str]) -> Literals:
+        """What a crashed widget had gone on to make of `reviews`, if it had the same photographs.
+
+        `keys` leads from each photograph's file hash, as version 0.5 wrote, to its pixel hash.
+        """
         latest, self._offered = dict(reviews), []
         with suppress(OSError):  # another window may be clearing the same ones away
             for journal in _abandoned():
-                histories = _histories(journal)
-                if histories.keys().isdisjoint(photographs):
+                histories = _histories(journal, keys)
+                if histories.keys().isdisjoint(keys.values()):
                     continue
                 if all(reviews.get(key, {}) == past[-1] for key, past in histories.items()):
                     journal.unlink()  # all of it had been saved
@@ -79,7 +82,7 @@ class Journal:
                 }:
                     latest |= later
                     self._offered.append(journal)
-        return {key: said for key, said in latest.items() if said != reviews.get(key, {})}
+        return {key: last for key, last in latest.items() if last != reviews.get(key, {})}
 
     def forget_unsaved(self) -> None:
         """Once the user has restored or discarded them."""

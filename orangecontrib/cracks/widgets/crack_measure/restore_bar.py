@@ -3,7 +3,9 @@
 from AnyQt.QtCore import pyqtSignal
 from AnyQt.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QWidget
 
-from ...survey.editor import Editor, Literals
+from ...survey.editor import Editor
+from ...survey.inspection import pixel_hashes
+from ...survey.review import Literals
 from ..common.texts import photographs_text
 from .journal import Journal
 
@@ -15,7 +17,6 @@ class RestoreBar(QFrame):
     def __init__(self, parent: QWidget, editor: Editor, journal: Journal) -> None:
         super().__init__(parent, frameShape=QFrame.StyledPanel)
         self._editor, self._journal = editor, journal
-        self._saved = editor.reviews  # so that an edit made before answering forfeits nothing
         self._text = QLabel(wordWrap=True)
         self.restore = QPushButton("Restore", autoDefault=False)
         self.discard = QPushButton("Discard", autoDefault=False)
@@ -28,10 +29,10 @@ class RestoreBar(QFrame):
         self.hide()
 
     def _unsaved(self) -> Literals:
-        if (inspection := self._editor.inspection) is None:
+        if (survey := self._editor.survey) is None:
             return {}
-        hashes = {photo.hash for photo in inspection.assessed.values()}
-        return self._journal.unsaved(self._saved, hashes)
+        # An edit made before answering must not forfeit the offer.
+        return self._journal.unsaved(self._editor.unedited, pixel_hashes(survey))
 
     def look(self) -> None:
         """Shows itself if a crash left reviews of the editor's photographs."""

@@ -20,14 +20,16 @@ from AnyQt.QtWidgets import (
 
 from ...imaging.reading import read_image
 from ...measuring.cracks import Crack
+from ...reporting.sheets import reviewers_text
 from ...survey import edits
-from ...survey.assessment import POSSIBLE_CRACK, Assessment
+from ...survey.assessment import Assessment
+from ...survey.document import Survey
 from ...survey.editor import Editor
-from ...survey.grading import NEW_CRACKS, REVIEWED, SCALE_CHANGED
-from ...survey.inspection import Inspection
+from ...survey.grading import DISPUTED, NEW_CRACKS, REVIEWED, SCALE_CHANGED
 from ...survey.review import Review
 from ...survey.scales import ScaleInput, clicked_scale
 from ...survey.standards import MM_IN, POSSIBLE_COLOUR
+from ...survey.verdicts import POSSIBLE_CRACK
 from ..common.photo_pane import pyramid
 from ..common.pictures import PictureLoader
 from ..common.row_table import Row, RowTable
@@ -41,7 +43,7 @@ TOOLS = {
     SCALE: ("Scale", "Click both ends of something whose length you know."),
 }
 NOTE_PAUSE = 500  # milliseconds after the last letter
-MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ ", NEW_CRACKS: "⚠ "}
+MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ ", NEW_CRACKS: "⚠ ", DISPUTED: "⚠ "}
 
 
 def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
@@ -49,6 +51,13 @@ def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
         return False
     pairs = zip(one.lines, other.lines, strict=True)
     return all(np.array_equal(a.crack.points, b.crack.points) for a, b in pairs)
+
+
+def _caption(photo: Assessment, fault: object) -> str:
+    if fault:
+        return f"{photo.photograph.name} cannot be shown: {fault}."
+    review = f" Review by {reviewers_text(photo)}." if photo.review.reviewers else ""
+    return f"{photo.photograph.name}: {photo.remark}.{review}"
 
 
 class ReviewPanel(QWidget):
@@ -105,7 +114,7 @@ class ReviewPanel(QWidget):
         self.reject = add("Reject", Qt.Key_Delete, "These are no cracks", self._reject)
         self.gauge = add("Gauge", "G", "Type in this crack's width", self._ask_gauge)
         self.undo = add("Undo", QKeySequence.Undo, "Take back the last change", self._take_back)
-        self.clear = add("Clear", "", "Forget all that was said of this photograph", self._clear)
+        self.clear = add("Clear", "", "Forget this photograph's review", self._clear)
         bar.addSeparator()
         self.lines = add("Lines", "L", "Draw over the cracks, or see them bare", self._draw, True)
         self.lines.setChecked(True)
@@ -146,20 +155,31 @@ class ReviewPanel(QWidget):
     def _current(self) -> list[int]:
         """The index of the photograph shown, if there is one."""
         place = self.photographs.currentIndex().row()
-        return [self._order[place]] if self.editor.inspection and place >= 0 else []
+        return [self._order[place]] if self.editor.survey and place >= 0 else []
 
     @property
     def photo(self) -> Assessment | None:
         return next(map(self.editor.photo, self._current), None)
 
     @property
-    def _unit(self) -> str:
-        return self.editor.inspection.criteria.unit if self.editor.inspection else "mm"
+    def _missing(self) -> str | None:
+        """Why the photograph shown cannot be pictured, if it cannot."""
+        missing = self.editor.survey.missing if self.editor.survey else {}
+        return next(map(missing.get, self._current), None)
 
-    def set_inspection(self, inspection: Inspection | None, fresh: bool) -> None:
-        """A fresh one is sorted, the worst first; an edit moves no row from under the user."""
-        self.editor.use(inspection)
-        assessed = inspection.assessed if inspection else {}
+    @property
+    def is_editable(self) -> bool:
+        """Whether a photograph is shown. Nobody can review one that is missing."""
+        return bool(self._current) and not self._missing
+
+    @property
+    def _unit(self) -> str:
+        return self.editor.survey.criteria.unit if self.editor.survey else "mm"
+
+    def set_survey(self, survey: Survey | None, fresh: bool) -> None:
+        """Shows a survey. Only a `fresh` one is sorted, so that an edit moves no row."""
+        self.editor.use(survey)
+        assessed = survey.assessed if survey else {}
         if fresh:
             self._order = sorted(assessed, key=lambda index: assessed[index].urgency, reverse=True)
             self.loader.use(lambda path, _: pyramid(read_image(path)))
@@ -185,32 +205,35 @@ class ReviewPanel(QWidget):
         if self.note.text().strip() != (note := photo.review.note if photo else ""):
             self.note.setText(note)
         self.reviewed.setChecked(bool(photo and photo.status == REVIEWED))
+        for control in (self.note, self.reviewed, *self.tools.values()):
+            control.setEnabled(self.is_editable)
         self._enable_taking_back()
         self._show_picture()
         self._draw()
         self.shown.emit()
 
     def _enable_taking_back(self) -> None:
-        self.clear.setEnabled(bool(self.photo and self.photo.review.literal()))
+        self.clear.setEnabled(bool(self.is_editable and self.photo and self.photo.review.literal()))
         self.undo.setEnabled(self.editor.can_undo)
 
     def _show_picture(self) -> None:
         photo = self.photo
-        levels = self.loader.get(photo.photograph.path) if photo else None
+        levels = self.loader.get(photo.photograph.path) if photo and not self._missing else None
         if levels is not self._levels:
             self._levels = levels
             self.view.photograph.set_levels(levels if isinstance(levels, list) else [])
             self.view.fit()
-        said = levels if isinstance(levels, Exception) else photo and photo.remark
-        text = f"{photo.photograph.name}: {said}." if photo else ""
+        fault = levels if isinstance(levels, Exception) else self._missing
+        text = _caption(photo, fault) if photo else ""
         self.caption.setText(text if self.view.tool == SELECT else TOOLS[self.view.tool][1])
 
     def _draw(self) -> None:
         selected = self.cracks.selected
-        self.view.show_cracks(self.photo, selected, self.lines.isChecked())
-        self.accept.setEnabled(bool(self._chosen_possible()))
-        self.reject.setEnabled(bool(selected))
-        self.gauge.setEnabled(len(selected) == 1)
+        editable = self.is_editable
+        self.view.show_cracks(self.photo, selected, editable and self.lines.isChecked())
+        self.accept.setEnabled(editable and bool(self._chosen_possible()))
+        self.reject.setEnabled(editable and bool(selected))
+        self.gauge.setEnabled(editable and len(selected) == 1)
 
     def _tool_changed(self) -> None:
         self.view.use_tool(next(name for name, action in self.tools.items() if action.isChecked()))
@@ -231,15 +254,18 @@ class ReviewPanel(QWidget):
         return [place - sure for place in self.cracks.selected if place >= sure]
 
     def _zoom(self) -> None:
-        for crack in self._chosen()[:1]:
+        if (photo := self.photo) and self.cracks.selected:
+            graded = photo.lines[self.cracks.selected[0]]
             if self._chosen_possible():  # it is judged by its course, not by its width
-                self.view.frame_whole(crack)
+                self.view.frame_whole(graded.crack)
             else:
-                self.view.frame(*crack.widest_point, *crack.widest_point)
+                self.view.frame(*graded.widest_point, *graded.widest_point)
 
     def edit(self, change: Callable[..., Review], *given: Any) -> None:
-        """`change` is a function of `edits`, for the photograph shown."""
-        if self.editor.edit(self._current, lambda photo: change(photo, *given)):
+        """Applies a function of `edits` to the photograph shown."""
+        if self.is_editable and self.editor.edit(
+            self._current, lambda photo: change(photo, *given)
+        ):
             self.announce()
 
     def announce(self) -> None:
@@ -251,8 +277,8 @@ class ReviewPanel(QWidget):
 
     def _take_back(self) -> None:
         changed, shown = self.editor.undo(), self.photo
-        if self.editor.inspection and not (shown and shown.hash in changed):
-            assessed = self.editor.inspection.assessed
+        if self.editor.survey and not (shown and shown.hash in changed):
+            assessed = self.editor.survey.assessed
             places = [n for n, index in enumerate(self._order) if assessed[index].hash in changed]
             self.photographs.select(places[:1])
         self.announce()
@@ -284,7 +310,7 @@ class ReviewPanel(QWidget):
     def _finish_note(self) -> None:
         if self.isEnabled():
             self.announce()
-        elif self.editor.inspection:  # a job of ours would cut an export short
+        elif self.editor.survey:  # a job of ours would cut an export short
             self._typing.start()
 
     def _mark(self) -> None:

@@ -37,11 +37,12 @@ class ScaleBox:
     def _show(self) -> None:
         photo, text = self._panel.photo, "None. Use the Scale tool, or type one."
         if photo and photo.scale:
-            text = f"{photo.scale.mm_per_pixel:.3g} mm per pixel, {photo.scale.source}."
+            where = "" if photo.scale.is_uniform else " at the centre"
+            text = f"{photo.scale.mm_per_pixel:.3g} mm per pixel{where}, {photo.scale.source}."
         elif photo and photo.no_scale:
             text = f"None, as {photo.no_scale}."
         self.text.setText(text)
-        self._box.setEnabled(photo is not None)
+        self._box.setEnabled(self._panel.is_editable)
         self.unscaled.setChecked(bool(photo and photo.review.is_unscaled))
         self.copy_button.setEnabled(
             bool(photo and photo.review.scale and self._panel.photographs.selected[1:])

@@ -1,0 +1,167 @@
+"""Saving and opening survey.json. The file holds only data, and opening it runs no code."""
+
+import codecs
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ..errors import CrackError
+from ..files import PathLike, replacing
+from ..imaging.reading import Skipped
+from ..imaging.sources import is_address
+from ..progress import Progress, Step, part, silent
+from . import schema
+from .assessment import Criteria, Photograph
+from .document import DetectorRecord, Heading, Survey
+from .known_folders import known_folder, remember_folder
+from .locating import checked, folder_of, found_again
+from .records import assessed_fields, assessment_in, scale_in, scale_record
+from .standards import Standard
+
+FILE_NAME = "survey.json"
+MOST_BYTES = 1_000_000_000
+NOT_FETCHED = "it is at a web address, and a saved survey fetches nothing"
+# Python holds the odd bytes of a file name that is not Unicode as surrogates, which JSON lacks.
+TO_PRIVATE_USE = {code: 0x100000 + code for code in range(0xD800, 0xE000)}
+FROM_PRIVATE_USE = {private: code for code, private in TO_PRIVATE_USE.items()}
+
+
+def _relative(path: str, start: PathLike) -> str:
+    if not path or is_address(path):
+        return path
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:  # on another drive
+        return os.path.basename(path) or "."
+
+
+def _resolved(relative: str, start: PathLike) -> str:
+    path = relative.translate(FROM_PRIVATE_USE)
+    if not path or is_address(path):
+        return path
+    if Path(path).anchor:  # on Windows, merely to look at \\host\share would call that host
+        raise ValueError("a path is not relative")
+    return os.path.abspath(os.path.join(start, path))
+
+
+def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
+    reasons, records = {item.index: item.reason for item in survey.skipped}, []
+    for index, photograph in enumerate(survey.photographs):
+        photo = survey.assessed.get(index)
+        records.append(
+            schema.Photograph(
+                photograph.name,
+                _relative(photograph.path, folder),
+                photograph.element,
+                scale_record(photograph.scale),
+                reasons.get(index),
+                **(assessed_fields(photo) if photo else {}),
+            )
+        )
+    return schema.Survey(
+        schema.FORMAT,
+        schema.VERSION,
+        schema.Heading(**asdict(survey.heading)),
+        schema.Standard(**asdict(survey.criteria.standard)),
+        survey.criteria.unit,  # type: ignore[arg-type]
+        [schema.Detector(**asdict(record)) for record in survey.detectors],
+        _relative(folder, beside),
+        records,
+    )
+
+
+def _encoded(record: schema.Survey) -> bytes:
+    try:
+        return msgspec.json.encode(record, enc_hook=np.generic.item)
+    except UnicodeEncodeError:
+        plain = msgspec.to_builtins(record, enc_hook=np.generic.item)
+        return json.dumps(plain, ensure_ascii=False).translate(TO_PRIVATE_USE).encode()
+
+
+def save_survey(survey: Survey, path: PathLike) -> None:
+    """Writes the survey as JSON. Its photographs are named by their paths from that file."""
+    folder = folder_of(survey)
+    content = _encoded(_record_of(survey, folder, Path(path).parent))
+    if len(content) > MOST_BYTES or len(survey.photographs) > schema.MOST_PHOTOGRAPHS:
+        raise CrackError("The survey is too large for one file. Inspect the job in parts.")
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    if len(survey.missing) < len(survey.assessed):
+        remember_folder(survey, folder)
+
+
+def _survey_in(record: schema.Survey, beside: PathLike) -> Survey:
+    standard = Standard(**msgspec.structs.asdict(record.standard))
+    limits = list(standard.limits)
+    if limits != sorted(set(limits)) or len(standard.names) not in (0, len(limits) + 1):
+        raise ValueError("its limits do not rise, or do not fit their names")
+    if is_address(folder := _resolved(record.folder or ".", beside)):
+        raise ValueError("its folder is a web address")
+    criteria, photographs, assessed, skipped = Criteria(standard, record.unit), [], {}, []
+    for index, entry in enumerate(record.photographs):
+        name, element = (text.translate(FROM_PRIVATE_USE) for text in (entry.name, entry.element))
+        try:
+            path = _resolved(entry.path, folder)
+            photographs.append(Photograph(name, path, element, scale_in(entry.scale)))
+            if entry.unreadable is not None and entry.findings is None:
+                skipped.append(Skipped(index, path, entry.unreadable))
+            else:
+                assessed[index] = assessment_in(entry, photographs[index], criteria)
+        except ValueError as error:
+            raise ValueError(f"in photograph {index + 1}, {error}") from error
+    return Survey(
+        tuple(DetectorRecord(**msgspec.structs.asdict(each)) for each in record.detectors),
+        criteria,
+        photographs,
+        assessed,
+        skipped,
+        Heading(**msgspec.structs.asdict(record.heading)),
+        {index: NOT_FETCHED for index in assessed if is_address(photographs[index].path)},
+    )
+
+
+def survey_path(path: PathLike) -> Path:
+    """The survey's file, given that file or the folder that holds it."""
+    return Path(path, FILE_NAME) if os.path.isdir(path) else Path(path)
+
+
+def read_survey(path: PathLike) -> Survey:
+    """The survey in a file, without a look at its photographs."""
+    path = survey_path(path)
+    if not path.is_file():
+        raise CrackError(f"There is no survey {path}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise CrackError(f"{path} is too large for a survey: it has over {MOST_BYTES / 1e9:g} GB.")
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    try:
+        stamp = msgspec.json.decode(content, type=schema.Stamp)
+        if stamp.format != schema.FORMAT or stamp.version < 1:
+            raise ValueError("it names another format")
+        if stamp.version <= schema.VERSION:
+            return _survey_in(msgspec.json.decode(content, type=schema.Survey), path.parent)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise CrackError(f"{path} is damaged, or is not a survey: {str(error)[:200]}.") from error
+    raise CrackError(f"{path} was saved by a newer Orange3-Cracks. Update the add-on.")
+
+
+def open_survey(
+    path: PathLike, photographs: PathLike | None = None, progress: Progress = silent
+) -> Survey:
+    """The survey in a file, with its photographs checked. Those that fail are in `missing`.
+
+    They are looked for below the folder `photographs`, by their pixels. If none is in its place,
+    they are also looked for where this computer last saw them.
+    """
+    progress(Step(0, "Reading the survey"))
+    survey, searching = checked(read_survey(path), part(progress, 0, 0.5)), part(progress, 0.5, 1)
+    if photographs is not None:
+        survey = found_again(survey, photographs, searching)
+    elif len(survey.missing) == len(survey.assessed) and (folder := known_folder(survey)):
+        with suppress(CrackError):  # that folder is gone too
+            survey = found_again(survey, folder, searching)
+    return survey
