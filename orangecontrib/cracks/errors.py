@@ -5,7 +5,10 @@ from traceback import walk_tb
 
 
 class CrackError(ValueError):
-    """Something the user can put right. A ValueError, since Predictions catches only those."""
+    """A problem that the user can put right, with a message written for them.
+
+    It is a ValueError because Orange's Predictions widget catches only those.
+    """
 
 
 class UnreadableImage(CrackError):
@@ -17,11 +20,11 @@ class WeightsUnavailable(CrackError):
 
 
 class DeviceFailed(CrackError):
-    """PyTorch cannot run a network on a device, which says nothing against the model."""
+    """PyTorch cannot run a network on a device. The model itself may be fine."""
 
 
 def explained(error: BaseException) -> str | None:
-    """What to tell the user about a fault of their computer or their input; None for our own."""
+    """A message for the user if their input or computer caused `error`; None if it is a bug."""
     if isinstance(error, CrackError):
         return str(error)
     if isinstance(error, MemoryError) or (

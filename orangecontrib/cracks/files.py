@@ -12,7 +12,7 @@ from pathlib import Path
 from .errors import CrackError
 
 PathLike = str | os.PathLike[str]
-OUTPUT_MARKER = ".orange-cracks-output"
+OUTPUT_MARKER = ".orange-cracks-output"  # a file that makes `find_images` skip its folder
 SCRATCH = ".orange-cracks-unfinished-"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -28,7 +28,7 @@ def replacing(target: PathLike) -> Iterator[Path]:
         scratch.replace(target)
     except OSError as error:
         if error.errno and error.filename in (None, str(scratch)):
-            error.filename = str(target)  # the user knows no scratch file
+            error.filename = str(target)  # messages should name the file that the user asked for
         raise
     finally:
         with suppress(OSError):
@@ -36,15 +36,20 @@ def replacing(target: PathLike) -> Iterator[Path]:
 
 
 def numbered_names(path: Path) -> Iterator[Path]:
+    """Yield `path`, then "name (2).ext", "name (3).ext" and so on without end."""
     return chain([path], (path.with_stem(f"{path.stem} ({number})") for number in count(2)))
 
 
 def unused_name(path: Path) -> Path:
+    """`path`, or the first of its numbered names that does not exist yet."""
     return next(name for name in numbered_names(path) if not name.exists())
 
 
 def picture_folder(folder: PathLike) -> Path:
-    """Claim a folder for pictures that we make, so that no search takes them for photographs."""
+    """Create a folder for output pictures, marked so that `find_images` skips it.
+
+    Raises `CrackError` if the folder already holds files and is not marked.
+    """
     folder = Path(folder)
     if not (folder / OUTPUT_MARKER).exists():
         if folder.is_dir() and any(folder.iterdir()):
@@ -55,11 +60,11 @@ def picture_folder(folder: PathLike) -> Path:
 
 
 def write_csv(target: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a table in which no text can be taken for a spreadsheet formula."""
+    """Write a CSV file, escaping any text that a spreadsheet would run as a formula."""
 
     def as_text(column: str, value: object) -> object:
         if isinstance(value, str) and value.startswith(FORMULA_STARTS):
-            return ("./" if column == "image" else "'") + value  # "./" keeps a path a path
+            return ("./" if column == "image" else "'") + value  # a path stays valid
         return value
 
     with replacing(target) as scratch, io.StringIO() as stream:

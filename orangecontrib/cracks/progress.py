@@ -7,7 +7,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Step:
-    """How far a job is. Training adds its loss and, once, a few of its examples."""
+    """One report of a job's progress. `fraction` is the share done, from 0 to 1.
+
+    Training also reports its `loss`, and once a few example `pictures` as RGB arrays.
+    """
 
     fraction: float
     message: str
@@ -16,11 +19,14 @@ class Step:
 
 
 Progress = Callable[[Step], None]
-"""Called often; an exception raised in it cancels the job."""
+"""A callback that a job calls often. An exception raised in it cancels the job."""
 
 
 class StopAndKeep(Exception):
-    """Raise it on a step that has a loss to end training with the model as it stands."""
+    """Ends training early and keeps the model as it stands.
+
+    Raise it from the progress callback, on a step that has a loss.
+    """
 
 
 def silent(_step: Step) -> None:
@@ -28,5 +34,5 @@ def silent(_step: Step) -> None:
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """The callback for a stage that fills the share from `start` to `end` of a job."""
+    """A callback for one stage of a job, which maps the stage's 0 to 1 onto `start` to `end`."""
     return lambda step: progress(replace(step, fraction=start + step.fraction * (end - start)))

@@ -1,1 +1,1 @@
-"""From files to pixels: reading, folders, labels, splits, tiles and drawn anomalies."""
+"""From files to pixels: reading, EXIF, folders, labels, splits and tiles."""

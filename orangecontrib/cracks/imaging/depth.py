@@ -1,4 +1,7 @@
-"""16-bit images as 8-bit ones. Industrial cameras fill only the lowest bits, which looks black."""
+"""Converting 16-bit images to 8 bits.
+
+Industrial cameras often use only the lowest 10 or 12 bits, so keeping the high byte gives black.
+"""
 
 import io
 import sys
@@ -16,7 +19,10 @@ _OTHER_ORDER = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "li
 
 
 def eight_bits(deep: np.ndarray) -> np.ndarray:
-    """The highest eight of the bits in use. Pure white may be a border, and says nothing."""
+    """Convert 16-bit values to uint8 by keeping the highest eight of the bits in use.
+
+    Pure white is ignored when the bits are counted, because it may be a no-data border.
+    """
     brightest = deep.max(initial=0, where=deep < WHITE)
     bits = next(bits for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
     if bits < 16 and not (deep % 257).any():  # a dark 8-bit picture, saved with 16
@@ -52,6 +58,7 @@ def _is_dark(image: Image.Image) -> bool:
 
 
 def _samples(image: Any, content: bytes) -> np.ndarray | None:
+    """The full 16-bit values as (height, width, band); None if Pillow's 8 bits are good enough."""
     raw_mode, tags = _raw_mode(image), getattr(image, "tag_v2", {})
     bands, _, order = raw_mode.partition(";")
     if image.format == "PPM" and image.tile[0][::3] == ("ppm", ("RGB", WHITE)):
@@ -64,13 +71,16 @@ def _samples(image: Any, content: bytes) -> np.ndarray | None:
         return None
     if bands == "LA":
         return _read_as(content, "RGBA").view(">u2")[..., [0, 0, 0, 1]]
-    # Told that the bytes are in the other order, Pillow gives the low ones.
+    # Pillow keeps only the high byte. Naming the opposite byte order makes it keep the low one.
     high, low = (_read_as(content, f"{bands.upper()};{o}") for o in (order, _OTHER_ORDER[order]))
     return high.astype(np.uint16) << 8 | low
 
 
 def deep_colour(image: Image.Image, content: bytes) -> Image.Image | None:
-    """A newly opened image anew, if it is 16-bit colour of which Pillow keeps too little."""
+    """An 8-bit version of a 16-bit colour image that Pillow would read too dark or garbled.
+
+    Returns None for any other image. `image` must be opened from `content` and not yet loaded.
+    """
     if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF", "PPM"):
         return None
     if (samples := _samples(image, content)) is None:

@@ -15,7 +15,11 @@ from .reading import FORMATS
 
 @dataclass(frozen=True)
 class Capture:
-    """What the file does not say, or says in a broken form, is None."""
+    """What a photograph's EXIF says about it. A missing or malformed value is None.
+
+    `time` is the camera's clock, as "YYYY-MM-DD HH:MM:SS". `latitude` and `longitude` are in
+    degrees, negative to the south and west. The focal length is given in millimetres and in pixels.
+    """
 
     time: str | None = None
     latitude: float | None = None
@@ -26,6 +30,7 @@ class Capture:
 
 
 def _or_none(read: Callable[[], Any]) -> Any:
+    """What `read` returns; None if that is NaN, zero or empty, or if a tag is malformed."""
     try:
         value = read()
     except (LookupError, TypeError, ValueError, ZeroDivisionError, AttributeError):
@@ -39,9 +44,13 @@ def _degrees(gps: Mapping[int, Any], tag: int, side: int) -> float:
 
 
 def capture_of(content: bytes, shape: tuple[int, int]) -> Capture:
-    """`shape` is that of the decoded photograph, which may not be the file's first page."""
+    """Read the time, position and focal length from a file's EXIF.
+
+    `shape` is the decoded photograph's (height, width) in pixels. It is passed in because the
+    photograph may not be the file's first page.
+    """
     with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-        exif = Image.Image.getexif(image)  # PNG's own would decode it again
+        exif = Image.Image.getexif(image)  # the PNG class's own method decodes the whole image
         tags, gps = exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo)
 
     def time() -> str:

@@ -1,4 +1,4 @@
-"""Plain surface in place of missing pixels, so that no network sees where the data ends."""
+"""Filling missing pixels with featureless surface, so that networks see no edge there."""
 
 from itertools import product
 
@@ -11,19 +11,22 @@ GRAIN, MOST_PIECES = 64, 100
 
 
 def _tone(picture: Image.Image, gaps: Image.Image) -> Image.Image:
-    """The mean colour of the nearest surface. `picture` is black in its gaps."""
+    """A smooth picture of the nearest surface's mean colour. `picture` must be black in `gaps`."""
     share = 1 - np.asarray(gaps.reduce(COARSER), np.float32) / 255
     window = TONE_CELLS, TONE_CELLS, 1
     sums = ndimage.uniform_filter(np.dstack([np.asarray(picture.reduce(COARSER)), share]), window)
-    vague = sums[..., 3] < sums[..., 3].max() / 4
-    nearest = ndimage.distance_transform_edt(vague, return_distances=False, return_indices=True)
+    sparse = sums[..., 3] < sums[..., 3].max() / 4
+    nearest = ndimage.distance_transform_edt(sparse, return_distances=False, return_indices=True)
     sums = ndimage.uniform_filter(sums[tuple(nearest)], window)
     tones = np.clip(sums[..., :3] / np.maximum(sums[..., 3:], 1e-6), 0, 255).round()
     return Image.fromarray(tones.astype(np.uint8)).resize(picture.size, Image.Resampling.BILINEAR)
 
 
 def _grain(pixels: np.ndarray, missing: np.ndarray) -> Image.Image:
-    """Noise around 128 with the spectrum of a quiet piece of the surface, but not its shapes."""
+    """Noise around grey level 128 with the texture of an even patch of the surface.
+
+    The noise has the patch's spectrum with random phases, so it repeats none of its shapes.
+    """
     height, width = missing.shape
     corners = product(*(range(0, n - GRAIN + 1, GRAIN) for n in missing.shape))
     squares = (np.s_[y : y + GRAIN, x : x + GRAIN] for y, x in corners)
@@ -40,7 +43,10 @@ def _grain(pixels: np.ndarray, missing: np.ndarray) -> Image.Image:
 
 
 def filled(pixels: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    """RGB pixels with tone and grain where `missing` is true: a flat fill is itself an anomaly."""
+    """A copy of RGB `pixels`, filled with nearby colour and texture where `missing` is true.
+
+    The texture is needed because a detector would take a flat fill for an anomaly.
+    """
     picture, gaps = Image.fromarray(pixels), Image.fromarray(missing).convert("L")
     picture.paste(0, mask=gaps)
     plain = ImageChops.add(_tone(picture, gaps), _grain(pixels, missing), offset=-128)

@@ -13,7 +13,7 @@ CRACKED: Final = "cracked"
 SOUND: Final = "uncracked"
 IGNORED: Final = "ignored"
 Meanings = Mapping[str, str]
-"""A label's name to CRACKED, SOUND or IGNORED."""
+"""Maps a label's name to CRACKED, SOUND or IGNORED."""
 TRUTH: Mapping[str, float] = {CRACKED: 1.0, SOUND: 0.0, IGNORED: np.nan}
 
 _CRACK = "(?:crack(?:s|ed|ing)?|damaged?|defect(?:s|ive)?|anomal(?:y|ies|ous))"
@@ -29,6 +29,8 @@ _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
 class UnclearLabels(CrackError):
+    """The labels in `names` could mean cracked or uncracked, so the user must say which."""
+
     def __init__(self, names: Sequence[str], cause: str = "") -> None:
         listed = ", ".join(f"'{name}'" for name in names[:5]) + (", …" if len(names) > 5 else "")
         question = f"It is unclear whether these labels mean cracked or uncracked: {listed}."
@@ -36,38 +38,48 @@ class UnclearLabels(CrackError):
         self.names = list(names)
 
 
-def _usual_names(path: str) -> list[tuple[str, str]]:
-    """The letters and the meaning of each usual name in a folder path, the outermost first."""
+def _recognised_names(path: str) -> list[tuple[str, str]]:
+    """(normalised name, meaning) for each recognised folder name in a path, outermost first."""
     pieces = (re.sub(r"[\W_]", "", piece) for piece in re.split(r"[/\\]", path.casefold()))
     return [(p, m) for p in pieces for m, pattern in _PATTERNS.items() if pattern.fullmatch(p)]
 
 
 def recognise(name: str) -> str | None:
-    """CRACKED or SOUND for a usual name, and for a folder path whose usual names agree."""
-    names = _usual_names(name)
+    """CRACKED or SOUND for a common label, such as "Positive" or "no_crack"; otherwise None.
+
+    `name` may be a folder path. The recognised names in it must then agree.
+    """
+    names = _recognised_names(name)
     # In "cracks/Negative" the outer folder names the collection; in "cracks/good" it may not.
     if names and re.fullmatch(f"(?:{_DENIAL}){_TAIL}", names[-1][0]):
-        names = list(dropwhile(lambda said: _TOPIC.fullmatch(said[0]), names))
+        names = list(dropwhile(lambda pair: _TOPIC.fullmatch(pair[0]), names))
     meanings = {meaning for _, meaning in names}
     return meanings.pop() if len(meanings) == 1 else None
 
 
 def innermost_meaning(name: str) -> str | None:
-    """What the last usual name in a folder path says, even against those before it."""
-    return next((meaning for _, meaning in reversed(_usual_names(name))), None)
+    """The meaning of the last recognised name in a folder path, even if earlier ones disagree."""
+    return next((meaning for _, meaning in reversed(_recognised_names(name))), None)
 
 
 def answers_to(question: str, names: Iterable[str]) -> dict[str, str]:
-    """What yes and no mean under a heading such as "Cracked?" or "crack_free"."""
+    """The meanings of the yes/no values in `names`, under a column heading such as "Cracked?".
+
+    Under "crack_free", yes means uncracked. The result is empty if the heading is not recognised or
+    does not contain "crack".
+    """
     yes = recognise(question) if "crack" in question.casefold() else None
     if yes is None:
         return {}
-    said = dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, SOUND if yes == CRACKED else CRACKED)
-    return {name: said[name.casefold()] for name in names if name.casefold() in said}
+    answers = dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, SOUND if yes == CRACKED else CRACKED)
+    return {name: answers[name.casefold()] for name in names if name.casefold() in answers}
 
 
 def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[str, str]:
-    """The meaning of each name, the user's choice first. Never guesses."""
+    """The meaning of each name: from the user's `chosen` if it is there, else by `recognise`.
+
+    Raises `UnclearLabels` for the names that neither explains.
+    """
     found = {name: (chosen or {}).get(name) or recognise(name) for name in names}
     if unclear := [name for name, meaning in found.items() if meaning is None]:
         raise UnclearLabels(unclear)
@@ -75,11 +87,14 @@ def meanings_of(names: Iterable[str], chosen: Meanings | None = None) -> dict[st
 
 
 def remembered_meanings(chosen: Meanings) -> dict[str, str]:
-    """What a model should remember: leaving "cracked" out of one job does not unsay its meaning."""
+    """The user's choices that a model should store for later jobs.
+
+    A recognised label, such as "cracked", that was ignored in one job is not ignored in the next.
+    """
     return {name: m for name, m in chosen.items() if m != IGNORED or not recognise(name)}
 
 
 def truth_of(names: Sequence[str | None], chosen: Meanings | None = None) -> np.ndarray:
-    """For each image 1 (cracked), 0 (sound) or NaN (no label, or one to be ignored)."""
+    """For each image's label, 1 (cracked), 0 (uncracked) or NaN (no label, or an ignored one)."""
     meanings = meanings_of(sorted({name for name in names if name is not None}), chosen)
     return np.array([np.nan if name is None else TRUTH[meanings[name]] for name in names])

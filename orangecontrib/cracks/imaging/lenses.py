@@ -8,13 +8,14 @@ from typing import Any
 from PIL.ExifTags import Base
 
 FILM_DIAGONAL_MM = math.hypot(36, 24)
-MM_A_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
+MM_A_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # by EXIF's FocalPlaneResolutionUnit
 CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
 # Widths in millimetres. Sensors of the shape 3:2 come in few sizes, from one inch to medium format.
 SENSORS_3_2 = ((12.8, 13.6), (22, 23.9), (27, 29), (35, 37.5), (43, 46))
 OTHER_SENSORS = ((4, 55),)
-SMALL_SENSOR, ITS_LARGEST_PIXEL = 15, 0.0035  # millimetres
-EXPORT_SIZES = (1024, 1280, 1600, 1920, 2000, 2048, 2400, 2560, 3000, 3840, 4000, 4096)  # if 3:2
+SMALL_SENSOR, ITS_LARGEST_PIXEL = 15, 0.0035  # widths in millimetres
+# Long sides, in pixels, that suggest that a 3:2 picture was resized on export.
+EXPORT_SIZES = (1024, 1280, 1600, 1920, 2000, 2048, 2400, 2560, 3000, 3840, 4000, 4096)
 EDITORS = re.compile(
     r"adobe|photoshop|lightroom|gimp|darktable|rawtherapee|capture one|affinity|pixelmator|luminar"
     r"|snapseed|picasa|irfan|xnview|acdsee|faststone|paint|magick|dxo|corel|photoscape|digikam"
@@ -28,8 +29,11 @@ def _has_shape(size: list[int], shape: float) -> bool:
     return abs(size[1] / size[0] / shape - 1) < 0.02
 
 
-def _change(tags: Mapping[int, Any], size: list[int]) -> str | None:
-    """A sign that the picture is not the camera's. A crop and a smaller copy look alike."""
+def _sign_of_editing(tags: Mapping[int, Any], size: list[int]) -> str | None:
+    """The reason to think that the picture was cropped or resized, as a clause; None if none.
+
+    `size` is (short side, long side) in pixels. EXIF cannot tell a crop from a smaller copy.
+    """
     taken = sorted(tags.get(tag, 0) for tag in (Base.ExifImageWidth, Base.ExifImageHeight))
     if all(taken) and max(taken[0] / size[0], taken[1] / size[1]) > 1.02:
         return f"it was cropped or resized from {taken[1]} by {taken[0]} pixels"
@@ -43,7 +47,7 @@ def _change(tags: Mapping[int, Any], size: list[int]) -> str | None:
 
 
 def _is_a_sensor(size: list[int], density: float) -> bool:
-    """Whether a camera has so many pixels, at so many to the millimetre."""
+    """Whether `size` pixels at `density` pixels per millimetre fit a real camera's sensor."""
     width, is_3_2 = size[1] / density, _has_shape(size, 3 / 2)
     if (width < SMALL_SENSOR and 1 / density > ITS_LARGEST_PIXEL) or (
         is_3_2 and size[1] in EXPORT_SIZES
@@ -55,7 +59,11 @@ def _is_a_sensor(size: list[int], density: float) -> bool:
 def focal_length(
     tags: Mapping[int, Any], width: int, height: int
 ) -> tuple[float | None, str | None]:
-    """The focal length in pixels, or else the reason to doubt it. Broken tags raise errors."""
+    """Return (focal length in pixels, None), or (None, the reason not to trust the EXIF).
+
+    `width` and `height` are in pixels, in either order. Missing or malformed tags raise ordinary
+    errors, such as `KeyError`.
+    """
     size, film = sorted((width, height)), float(tags.get(Base.FocalLengthIn35mmFilm, 0))
     if film > 0:
         pixels = film * math.hypot(*size) / FILM_DIAGONAL_MM
@@ -65,7 +73,7 @@ def focal_length(
         pixels = float(tags[Base.FocalLength]) * density
     if not 0 < pixels < math.inf:
         return None, NO_FOCAL_LENGTH
-    if change := _change(tags, size):
+    if change := _sign_of_editing(tags, size):
         return None, change
     zoom_is_included = film > 0 and str(tags.get(Base.Make, "")).startswith("Apple")
     if float(tags.get(Base.DigitalZoomRatio, 1)) > 1.02 and not zoom_is_included:

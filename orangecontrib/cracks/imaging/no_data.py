@@ -1,4 +1,4 @@
-"""Where a picture holds no data, as around an orthophoto."""
+"""Finding the parts of a picture that hold no data, such as the border of an orthophoto."""
 
 from typing import NamedTuple
 
@@ -8,26 +8,34 @@ from scipy import ndimage
 
 from .filling import filled
 
-CELL = 8  # pixels, as JPEG's blocks: one that holds no edge stays flat
+CELL = 8  # pixels a side, as a JPEG block: compression leaves a block without an edge flat
 FLAT, FLAT_AT_EDGE, LEAST_STEP = 3, 10, 16  # grey levels
-LEAST_CONTACT = 1 / 8  # of the picture's outline
-MOST_WHITE = 0.9  # of the picture
+LEAST_CONTACT = 1 / 8  # the share of the picture's outline that a border must touch
+MOST_WHITE = 0.9  # a picture with a larger share of white is overexposed
 NARROWEST_DATA, WIDEST_STREAK, LEAST_STREAK = 7, 3, 20  # cells
 INLETS = (3, 5, 9, 17, 33, 65)  # widths in cells
-SHARP, SETTLED = 2, 12  # pixels from a border
-LEAST_RISE = 0.78  # of the contrast, at the first against the second
+SHARP, SETTLED = 2, 12  # distances from a border, in pixels, at which contrast is measured
+LEAST_RISE = 0.78  # a sharp edge's contrast within SHARP, as a share of that within SETTLED
 FRINGE = 2  # pixels in which a border is blended with the surface
 
 
 class Surface(NamedTuple):
-    """RGB pixels, plain wherever `missing` is true. It is None if all of them hold data."""
+    """A picture prepared for analysis, with its no-data areas filled in.
+
+    `pixels` is 8-bit RGB, (height, width, 3). `missing` is a boolean (height, width) mask of the
+    filled pixels, or None if every pixel holds data.
+    """
 
     pixels: np.ndarray
     missing: np.ndarray | None
 
 
 def _blank_cells(most: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Flat stretches that lie along the frame; a black crack only meets it, and runs inwards."""
+    """A mask of the cells in flat regions that lie along the picture's edge.
+
+    `most` and `mean` hold each cell's largest and mean difference from the border's grey level. A
+    region must touch the edge broadly for its area: a black crack touches it only at one end.
+    """
     frame = np.pad(np.zeros(np.subtract(most.shape, 2), bool), 1, constant_values=True)
     stretches, count = ndimage.label(np.where(frame, mean <= FLAT_AT_EDGE, most <= FLAT))
     contact = np.bincount(stretches[frame], minlength=count + 1)
@@ -37,7 +45,11 @@ def _blank_cells(most: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 
 def _is_glare(blank: np.ndarray, beside: np.ndarray) -> bool:
-    """Sunlit concrete can end sharply too: at a lone dark thing, or with a crack across it."""
+    """Whether a white region is overexposed concrete rather than a border.
+
+    Glare can have sharp edges too. It is recognised by covering nearly the whole picture, or by
+    thin dark streaks, such as cracks, that cross it.
+    """
     solid = ndimage.maximum_filter(ndimage.grey_opening(~blank, WIDEST_STREAK + 1), 3)
     thin = ndimage.label(beside & ~solid, np.ones((3, 3)))[0]
     sizes = np.bincount(thin.ravel())[1:]
@@ -60,7 +72,10 @@ def _inlets(blank: np.ndarray) -> np.ndarray:
 
 
 def _is_sharp(off: np.ndarray, border: np.ndarray) -> bool:
-    """A cut edge is; a shadow's is not."""
+    """Whether the contrast rises abruptly at the border's edge, unlike at a shadow's edge.
+
+    `off` holds each pixel's difference from the border's grey level.
+    """
     edge = np.argwhere(border[:, 1:] != border[:, :-1]), np.argwhere(border[1:] != border[:-1])
     places = np.vstack(edge)
     places = places[:: len(places) // 200 + 1]
@@ -69,11 +84,12 @@ def _is_sharp(off: np.ndarray, border: np.ndarray) -> bool:
         window = np.s_[max(y - reach, 0) : y + reach + 2, max(x - reach, 0) : x + reach + 2]
         return float(off[window][~border[window]].mean()) + 1
 
-    risen = [surface(y, x, SHARP) / surface(y, x, SETTLED) for y, x in places]
-    return bool(risen and np.median(risen) > LEAST_RISE)
+    contrast_ratios = [surface(y, x, SHARP) / surface(y, x, SETTLED) for y, x in places]
+    return bool(contrast_ratios and np.median(contrast_ratios) > LEAST_RISE)
 
 
 def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
+    """A mask of the picture's black border, or with `white` its white one; None if it has none."""
     off = 255 - grey if white else grey
     padded = np.pad(off, [(CELL, CELL + -n % CELL) for n in off.shape], "edge")
     cells = padded.reshape(len(padded) // CELL, CELL, -1, CELL)
@@ -82,7 +98,7 @@ def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
     beside = ndimage.maximum_filter(blank, 3) & ~blank
     if not beside.any():
         return None
-    # Glare and darkness set in gradually, and leave only specks and cracks to be seen.
+    # Glare and deep shadow are no border: they begin gradually, or leave only small patches.
     step = np.quantile(ndimage.maximum_filter(mean, 3)[beside], 0.25)
     broad = ndimage.grey_opening(~blank, NARROWEST_DATA)
     if step < LEAST_STEP or broad.sum() < 0.8 * (~blank).sum():
@@ -99,7 +115,7 @@ def _border(grey: np.ndarray, white: bool) -> np.ndarray | None:
 
 
 def border_of(pixels: np.ndarray) -> np.ndarray | None:
-    """True for each pixel of a flat black or white border; None if there is no such border."""
+    """A boolean (height, width) mask of a flat black or white border; None if there is none."""
     outline = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]).mean(1)
     for level in (0, 255):
         if np.mean(abs(outline - level) <= FLAT_AT_EDGE) >= LEAST_CONTACT / 2:
@@ -112,9 +128,10 @@ def border_of(pixels: np.ndarray) -> np.ndarray | None:
 def surface_in(
     pixels: np.ndarray, transparent: np.ndarray | None = None, from_camera: bool = False
 ) -> Surface:
-    """The picture without its border, whose ragged edge would be taken for a crack.
+    """Fill in the border and transparent parts of RGB `pixels`, whose edges look like cracks.
 
-    A camera's own picture has no border: what is black or white in it is shadow or glare.
+    `transparent` is a boolean (height, width) mask. With `from_camera`, no border is looked for:
+    black or white areas in a camera's own picture are shadow or glare.
     """
     missing = None if from_camera else border_of(pixels)
     if transparent is not None:

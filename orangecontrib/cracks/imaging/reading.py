@@ -1,4 +1,4 @@
-"""The one reader: every file becomes upright 8-bit RGB, or an error that says why not."""
+"""Decoding image files into upright 8-bit RGB pixels. Every widget and command reads this way."""
 
 import hashlib
 import io
@@ -48,7 +48,7 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have a lim
 
 @dataclass(frozen=True)
 class Skipped:
-    """An image that a job left out, by its place in the job's list."""
+    """An image that a job could not read. `index` is its position in the job's list of paths."""
 
     index: int
     path: str
@@ -56,12 +56,16 @@ class Skipped:
 
 
 def describe_skipped(skipped: Sequence[Skipped]) -> str:
+    """A sentence that counts the skipped images and gives the first one's reason."""
     first = skipped[0]
     return f"{len(skipped)} images cannot be read, such as {first.path}: {first.reason}."
 
 
 class _StrictDecoding:
-    """Refuses cut-off files while we decode; imageanalytics tells Pillow to accept them."""
+    """A context in which Pillow refuses truncated files. Several threads may be inside it.
+
+    The Image Analytics add-on tells Pillow to accept such files, for the whole process.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -88,18 +92,22 @@ _strictly = _StrictDecoding()
 
 
 def content_hash(content: bytes) -> str:
-    """What identifies a file in caches and models, wherever it lies."""
+    """A 32-digit hexadecimal hash of a file's bytes, which identifies it in caches and models."""
     return hashlib.sha256(content).hexdigest()[:32]
 
 
 def pixel_hash(pixels: np.ndarray) -> str:
-    """What identifies a photograph in a survey. Geotagging or rating does not change it."""
+    """A 32-digit hexadecimal hash of the pixels, which identifies a photograph in a survey.
+
+    Unlike `content_hash`, it survives changes to metadata, such as geotagging or rating.
+    """
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(np.ascontiguousarray(pixels).data)
     return digest.hexdigest()[:32]
 
 
 def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | UnreadableImage]:
+    """Yield each file's `content_hash`, or the error if the file cannot be read."""
     for number, path in enumerate(paths):
         progress(Step(number / len(paths), "Reading images"))
         try:
@@ -109,19 +117,20 @@ def hashes_of(paths: Sequence[PathLike], progress: Progress) -> Iterator[str | U
 
 
 def decode(content: bytes) -> np.ndarray:
-    """Pixels as (height, width, 3), turned upright."""
+    """A file's pixels as upright 8-bit RGB, (height, width, 3). Raises `UnreadableImage`."""
     return _decoded(content)[0]
 
 
 def decode_surface(content: bytes) -> "Surface":
-    """As `decode`, but for analysis: what holds no data is marked, and made plain."""
+    """Decode a file for analysis: as `decode`, with no-data areas marked and filled in."""
     from .no_data import surface_in  # SciPy is slow to load
 
     return surface_in(*_decoded(content), _has_exposure(content))
 
 
 def _has_exposure(content: bytes) -> bool:
-    with suppress(Exception):  # broken EXIF says nothing
+    """Whether the EXIF gives an exposure time, which marks a picture straight from a camera."""
+    with suppress(Exception):  # damaged EXIF counts as none
         return Base.ExposureTime in Image.Image.getexif(_opened(content)).get_ifd(IFD.Exif)
     return False
 
@@ -129,7 +138,7 @@ def _has_exposure(content: bytes) -> bool:
 def _decoded(content: bytes) -> tuple[np.ndarray, np.ndarray | None]:
     try:
         with _strictly():
-            return _without_the_unseen(_picture(content))
+            return _without_transparency(_picture(content))
     except (UnreadableImage, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -139,7 +148,7 @@ def _decoded(content: bytes) -> tuple[np.ndarray, np.ndarray | None]:
             advice = "save it as grey or RGB with 8 or 16 bits"
             raise UnreadableImage(f"this TIFF of {pixels} cannot be read; {advice}") from error
         raise UnreadableImage("it is not an image, or its header is damaged") from error
-    except Exception as error:  # decoders fail in every way
+    except Exception as error:  # decoders raise errors of many classes
         raise UnreadableImage(f"the file is damaged or cut off ({error})") from error
 
 
@@ -166,13 +175,16 @@ def _picture(content: bytes) -> Image.Image:
 
 
 def _refuse_blank_end(image: Image.Image, content: bytes) -> None:
-    """A copy that broke off can leave zeros, which these formats decode without complaint."""
+    """Refuse a HEIF or AVIF file that ends in zeros, as an interrupted copy can.
+
+    These formats would decode such a file without an error.
+    """
     if image.format in ("HEIF", "AVIF") and not any(content[-max(len(content) // 20, 1024) :]):
         raise UnreadableImage("the file is cut off (its end is blank)")
 
 
 def _rgb(image: Image.Image) -> Image.Image:
-    """RGB, or RGBA if it has transparency."""
+    """Convert the image to 8-bit RGB, or to RGBA if it has transparency."""
     deep = image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM")
     if deep:  # Pillow would clip it to white
         return Image.fromarray(eight_bits(np.asarray(image))).convert("RGB")
@@ -181,7 +193,7 @@ def _rgb(image: Image.Image) -> Image.Image:
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         from PIL import ImageCms
 
-        with suppress(ImageCms.PyCMSError):  # without its profile it is only off in colour
+        with suppress(ImageCms.PyCMSError):  # a bad profile only makes the colours less exact
             screen = ImageCms.createProfile("sRGB")
             image = (
                 ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB")
@@ -192,8 +204,11 @@ def _rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _without_the_unseen(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
-    """Pixels, and which are wholly transparent. Those may hide anything, so get the mean colour."""
+def _without_transparency(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
+    """The RGB pixels, and a mask of the fully transparent ones (None if there are none).
+
+    Transparent pixels may store any colour, so they are given the mean colour of the others.
+    """
     if image.mode == "RGB":
         return np.asarray(image), None
     seen = image.getchannel("A").point(lambda alpha: 255 * (alpha > 0))
@@ -202,21 +217,22 @@ def _without_the_unseen(image: Image.Image) -> tuple[np.ndarray, np.ndarray | No
     colours = image.convert("RGB")
     mean = tuple(map(round, ImageStat.Stat(colours, seen).mean))
     shown = Image.composite(colours, Image.new("RGB", image.size, mean), seen)
-    unseen = np.asarray(seen) == 0
-    return np.asarray(shown), unseen if unseen.any() else None
+    transparent = np.asarray(seen) == 0
+    return np.asarray(shown), transparent if transparent.any() else None
 
 
 def read_image(path: PathLike) -> np.ndarray:
+    """The upright 8-bit RGB pixels of a file or URL, as (height, width, 3)."""
     return decode(read_bytes(path))
 
 
 def read_surface(path: PathLike) -> np.ndarray:
-    """The pixels that networks are given."""
+    """The pixels that networks are given: as `read_image`, with no-data areas filled in."""
     return decode_surface(read_bytes(path)).pixels
 
 
 def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Bilinear and anti-aliased, for pictures and for maps."""
+    """Resize a picture or a 2-D map to `height` by `width` pixels, bilinear and anti-aliased."""
     if image.shape[:2] == (height, width):
         return image
     return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))

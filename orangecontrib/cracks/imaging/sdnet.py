@@ -14,18 +14,18 @@ _SURFACES = {
 
 
 def photograph_in_name(path: PathLike) -> str | None:
-    """The number of the photograph that a tile was cut from, such as "7001" for 7001-12.jpg."""
+    """The number of a tile's source photograph, such as "7001" for 7001-12.jpg; else None."""
     return match[1] if (match := _TILE_NAME.search(str(path))) else None
 
 
 def source_photographs(paths: Sequence[str]) -> list[str | None]:
-    """The photograph that each tile was cut from, where files are named as in SDNET2018."""
+    """Each tile's source photograph, or None where a file is not named as in SDNET2018."""
     found = list(map(photograph_in_name, paths))
     # One or two such prefixes are more likely years than photographs.
     return found if len(set(found) - {None}) >= 3 else [None] * len(paths)
 
 
 def surface_of(subfolder: str) -> str | None:
-    """Deck, wall or pavement, where a folder's name says so."""
+    """The surface that a folder path names: "deck", "wall" or "pavement"; otherwise None."""
     pieces = reversed(subfolder.casefold().split("/"))
     return next((_SURFACES[piece] for piece in pieces if piece in _SURFACES), None)

@@ -16,6 +16,7 @@ TOO_LARGE = f"the file is larger than {MOST_BYTES / 1e9:g} GB"
 
 
 def is_address(location: str) -> bool:
+    """Whether `location` is a URL rather than a file's path."""
     return location[:8].lower().startswith(SCHEMES)
 
 
@@ -36,7 +37,7 @@ def _download(address: str) -> bytes:
 
 
 def broken_link(path: str) -> str | None:
-    """The reason to give if `path` is a link that leads nowhere."""
+    """A clause for the user if `path` is a link whose target is missing; otherwise None."""
     if os.path.exists(path) or not os.path.lexists(path):
         return None
     return f"it is a link to {os.path.realpath(path)}, which is not there"
@@ -55,6 +56,7 @@ def _read_file(path: str) -> bytes:
 
 
 def read_bytes(path: PathLike) -> bytes:
+    """The content of an image file or URL. Raises `UnreadableImage` with the reason."""
     location = str(path)
     if not location:
         raise UnreadableImage("no file is named")

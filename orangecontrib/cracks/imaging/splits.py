@@ -1,4 +1,4 @@
-"""Training, calibration and test sets that share no photograph."""
+"""Training, calibration and test sets that share no source photograph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ from ..errors import CrackError
 
 TRAINING, CALIBRATION, TEST, UNUSED = 0, 1, 2, -1
 PARTS = ("training", "calibration", "test")
-MOST_CRACKS_FOR_CALIBRATION = 0.6  # the share in Gao et al.'s pavement set; the test needs some
+MOST_CRACKS_FOR_CALIBRATION = 0.6  # as in Gao et al.'s pavement set; the rest are for the test set
 
 
 @dataclass(frozen=True)
 class SplitPlan:
-    """`sound` holds the three sets' shares of the sound images, or with `counts` their numbers.
+    """How to divide images into training, calibration and test sets.
 
-    Unless `training_cracks` is set, training gets a quarter of the cracks, up to Gao et al.'s 22.
-    With `all_cracks`, it gets them in the same proportion as the sound images instead.
+    `sound` holds the three sets' relative shares of the uncracked images, or with `counts` their
+    numbers. Training gets `training_cracks` cracked images: by default a quarter of them, up to Gao
+    et al.'s 22. With `all_cracks` it gets the same share of them as of the uncracked ones.
+    `balanced` trims the calibration and test sets to as many cracked as uncracked images.
     """
 
     sound: tuple[int, int, int] = (50, 20, 30)
@@ -29,7 +31,7 @@ class SplitPlan:
 
 
 def group_numbers(groups: Sequence[str | None]) -> np.ndarray:
-    """Equal numbers for equal groups; an image without a group is one of its own."""
+    """An integer for each image, equal within a group. Each None gets a number of its own."""
     known = {name: i for i, name in enumerate(sorted({g for g in groups if g is not None}))}
     return np.array([len(known) + i if g is None else known[g] for i, g in enumerate(groups)], int)
 
@@ -40,7 +42,11 @@ def split(
     groups: Sequence[str | None] | None = None,
     plan: SplitPlan | None = None,
 ) -> np.ndarray:
-    """The set of each image: TRAINING, CALIBRATION, TEST or UNUSED, whatever the rows' order."""
+    """Assign each image to TRAINING, CALIBRATION, TEST or UNUSED, and return these codes.
+
+    `truth` holds 1 (cracked), 0 (uncracked) or NaN (left unused). No group, such as a source
+    photograph, is divided between sets. The result does not depend on the order of the images.
+    """
     plan = plan or SplitPlan()
     if not any(plan.sound):
         raise CrackError("All three sets are to be empty. Give at least one a size.")
@@ -51,7 +57,7 @@ def split(
     numbers = group_numbers([groups[i] if groups else None for i in rows])
     numbers = np.unique(numbers, return_inverse=True)[1]
     targets = _targets(plan, int((~cracked).sum()), int(cracked.sum()))
-    parts = _deal(numbers, cracked, targets, rng)[numbers]
+    parts = _assign_groups(numbers, cracked, targets, rng)[numbers]
     _trim(parts, cracked, plan, int(targets[TRAINING, 1]))
     result = np.full(len(names), UNUSED)
     result[rows] = parts
@@ -59,8 +65,8 @@ def split(
 
 
 def _targets(plan: SplitPlan, sound: int, cracks: int) -> np.ndarray:
-    """How many sound and cracked images each set should be dealt, as (set, class)."""
-    # Counts are dealt as shares too, so that each set draws on as many photographs as it can.
+    """How many images each set should get, as a (3, 2) array: set by (uncracked, cracked)."""
+    # Counts are treated as shares and trimmed later, so each set draws on many source photographs.
     ends = np.rint(np.cumsum(plan.sound) / sum(plan.sound) * sound)
     shares = np.diff(ends, prepend=0)
     asked = min(22, cracks // 4) if plan.training_cracks is None else plan.training_cracks
@@ -74,14 +80,15 @@ def _targets(plan: SplitPlan, sound: int, cracks: int) -> np.ndarray:
     return np.column_stack([shares, (training, calibration, left - calibration)])
 
 
-def _deal(
+def _assign_groups(
     groups: np.ndarray, cracked: np.ndarray, targets: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Give each group to the set that is emptiest, the groups with cracks first."""
+    """The set of each group. Groups with cracks go first, each to the set least full so far."""
     sizes = np.zeros((groups.max(initial=-1) + 1, 2), int)
     np.add.at(sizes, (groups, cracked.astype(int)), 1)
     clean = sizes[:, 1] == 0
-    # Cracks that land in training beyond its need are lost, so avoid it where we can.
+    # Surplus cracks in training go unused. So if the groups without cracks can fill training,
+    # the other groups are assigned by their cracks alone.
     clean_fill_training = sizes[clean, 0].sum() >= targets[TRAINING, 0]
     order = rng.permutation(len(sizes))
     held = np.zeros((3, 2))
@@ -95,6 +102,8 @@ def _deal(
 
 
 def _trim(parts: np.ndarray, cracked: np.ndarray, plan: SplitPlan, training_cracks: int) -> None:
+    """Mark as UNUSED, in place, the images that a set holds beyond what the plan allows."""
+
     def keep(part: int, cracks: bool, most: int | None = None) -> int:
         rows = np.flatnonzero((parts == part) & (cracked == cracks))
         if most is not None:
@@ -112,7 +121,7 @@ def _trim(parts: np.ndarray, cracked: np.ndarray, plan: SplitPlan, training_crac
 
 
 def balanced_sample(truth: np.ndarray, most: int | None = None, seed: int = 0) -> np.ndarray:
-    """Rows with as many cracked as sound images, at most `most` in all, in their old order."""
+    """Sorted indices of equally many cracked and uncracked images, at most `most` in all."""
     rng = np.random.default_rng(seed)
     classes = [rng.permutation(np.flatnonzero(truth == value)) for value in (0, 1)]
     each = min(*map(len, classes), (most or len(truth)) // 2)
@@ -122,7 +131,11 @@ def balanced_sample(truth: np.ndarray, most: int | None = None, seed: int = 0) -
 
 
 def folds_of(groups: np.ndarray, cracked: np.ndarray, count: int = 5) -> np.ndarray:
-    """Each image's fold. Groups stay whole, and are dealt in order of their share of cracks."""
+    """Each image's cross-validation fold, from 0 to `count` - 1.
+
+    A group stays in one fold. Groups are handed out in order of their share of cracked images, so
+    that the folds get similar shares.
+    """
     numbers = np.unique(groups, return_inverse=True)[1]
     shares = np.bincount(numbers, cracked) / np.bincount(numbers)
     order = np.lexsort((np.random.default_rng(0).random(len(shares)), shares))

@@ -15,7 +15,11 @@ GREY, MASK = 1, 4  # values of PhotometricInterpretation
 
 
 class Pages(NamedTuple):
-    """Each is a file with that page first and unturned. The mask is 0 where there is no data."""
+    """A TIFF's photograph and mask, each as the bytes of a TIFF that has it as the first page.
+
+    The mask is 0 where there is no data. Both have their orientation tag reset, so the caller must
+    apply `orientation`, the EXIF value from 1 to 8.
+    """
 
     photograph: bytes
     mask: bytes | None = None
@@ -31,7 +35,10 @@ def _is_mask(page: Any) -> bool:
 
 
 def _is_preview(page: Any, main: Any, comes_later: bool) -> bool:
-    """Not every writer marks its previews, but a further photograph must not pass for one."""
+    """Whether `page` is a preview of the page `main`, rather than a second photograph.
+
+    Some programs do not mark their previews, so size and shape are compared too.
+    """
     if page.is_reduced or _area(page) > _area(main) / 2:
         return page.is_reduced
     stretch = page.imagewidth * main.imagelength / (page.imagelength * main.imagewidth)
@@ -40,11 +47,15 @@ def _is_preview(page: Any, main: Any, comes_later: bool) -> bool:
 
 
 def _as_first(content: bytes, page: Any) -> bytes:
-    """Pillow has the codecs, but opens no sub-page or mask: show it one as a plain first page."""
+    """The file's bytes, patched so that `page` is an ordinary first page with no rotation.
+
+    Pillow has the codecs, but cannot open a sub-page or a mask.
+    """
     file, patched = page.parent, io.BytesIO(content)
 
     def put(place: int, form: str, value: int) -> None:
-        if not content.startswith(packed := struct.pack(form, value), place):  # a write copies all
+        # Skip needless writes: the first one makes BytesIO copy the whole file.
+        if not content.startswith(packed := struct.pack(form, value), place):
             patched.seek(place)
             patched.write(packed)
 
@@ -57,7 +68,10 @@ def _as_first(content: bytes, page: Any) -> bytes:
 
 
 def pages_of(content: bytes) -> Pages:
-    """Raises UnreadableImage unless the TIFF holds exactly one photograph."""
+    """Pick out the photograph and its mask from a TIFF's bytes.
+
+    Raises `UnreadableImage` unless the file holds exactly one photograph.
+    """
     with tifffile.TiffFile(io.BytesIO(content)) as file:
         pages: list[Any] = [p for page in file.pages for p in (page, *(page.pages or ()))]
         pictures = [page for page in pages if not _is_mask(page)]
@@ -76,7 +90,7 @@ def pages_of(content: bytes) -> Pages:
 
 
 def describe_pixels(content: bytes) -> str | None:
-    """Such as "5 bands of 16 bits", if this is a TIFF whose first page says so."""
+    """A TIFF's pixel format in words, such as "5 bands of 16 bits"; None for other files."""
     with suppress(Exception), tifffile.TiffFile(io.BytesIO(content)) as file:
         page = file.pages.first
         bands = page.samplesperpixel

@@ -1,4 +1,4 @@
-"""Gao et al.'s artificial anomalies."""
+"""Confetti: the artificial anomalies with which Gao et al. train their detector."""
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +9,10 @@ _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
 def draw_confetti(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A copy of `image` with 1 to 15 translucent rectangles of 5 to 20 px, and their mask."""
+    """A copy of `image` with 1 to 15 translucent rectangles, and their boolean mask.
+
+    The rectangles' sides are 5 to 20 pixels long.
+    """
     picture = Image.fromarray(image)
     mask = Image.new("1", picture.size)
     for _ in range(rng.integers(1, 16)):

@@ -1,4 +1,7 @@
-"""Marks that sound concrete has and that are easily taken for cracks."""
+"""Marks on uncracked concrete that are easily taken for cracks.
+
+Each mark's function takes 8-bit RGB pixels, (height, width, 3), and returns a changed copy.
+"""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,14 +10,14 @@ from .strokes import blur, clouds, log_uniform, shade, stroke, wobble
 
 
 def across_line(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
-    """Each pixel's signed distance from a random straight line."""
+    """Each pixel's signed distance from a random straight line, in pixels, as (height, width)."""
     angle = rng.uniform(0, 2 * np.pi)
     rows, columns = (np.arange(n, dtype=np.float32) - rng.uniform(0, n) for n in shape)
     return rows[:, None] * np.float32(np.cos(angle)) + columns * np.float32(np.sin(angle))
 
 
 def joint(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """A straight groove or formwork seam."""
+    """Draw a straight groove or formwork seam."""
     shape = image.shape[:2]
     distance, half = across_line(rng, shape), log_uniform(rng, 1, 12)
     groove = np.clip((half - np.abs(distance)) / rng.uniform(1, 3) + 0.5, 0, 1)
@@ -23,6 +26,7 @@ def joint(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def shadow(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Darken the image on one side of a soft, slightly wavy edge."""
     shape = image.shape[:2]
     distance = across_line(rng, shape) + clouds(rng, shape, 60) * rng.uniform(0, 15)
     side = np.clip(distance / log_uniform(rng, 2, 30) + 0.5, 0, 1)
@@ -30,6 +34,7 @@ def shadow(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def stain(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Draw irregular patches that are darker or slightly paler than the surface."""
     shape = image.shape[:2]
     field = sum(
         clouds(rng, shape, size) * weight for size, weight in ((90, 1), (22, 0.3), (6, 0.1))
@@ -41,7 +46,7 @@ def stain(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def holes(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Air pockets and pits."""
+    """Draw one to eight air pockets or pits."""
     shape = image.shape[:2]
     cover = np.zeros(shape, np.float32)
     for _ in range(rng.integers(1, 9)):
@@ -56,7 +61,7 @@ def holes(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def scratch(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """A thin, smooth, pale line from a trowel or the formwork."""
+    """Draw a thin, smooth, pale line, as a trowel or the formwork leaves."""
     shape, angle = image.shape[:2], rng.uniform(0, np.pi)
     along = np.arange(-1, 1, 0.6 / (half := rng.uniform(30, 200)))
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
@@ -71,5 +76,5 @@ MARKS = (joint, shadow, stain, holes, scratch)
 
 
 def draw_lookalikes(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """A copy of `image` with one such mark."""
+    """A copy of `image` with one of `MARKS`, chosen at random."""
     return MARKS[rng.integers(len(MARKS))](image, rng)

@@ -58,7 +58,7 @@ def _photograph(
 
 
 def site_folder(progress: Progress = silent) -> Path:
-    """Where the photographs are, generating whichever are missing."""
+    """The folder of the sample bridge's photographs. Missing ones are generated first."""
     folder = cache_folder() / f"generated-bridge-{VERSION}"
     for number, (name, recipe) in enumerate(PHOTOGRAPHS.items()):
         if not (folder / name).exists():

@@ -1,4 +1,7 @@
-"""A generated set of concrete, so that tutorials run anywhere. It is no evidence of accuracy."""
+"""Generated tiles of concrete, so that the tutorials run without a download.
+
+Results on these tiles say nothing about accuracy on real concrete.
+"""
 
 from pathlib import Path
 
@@ -17,8 +20,9 @@ from .strokes import blur, clouds, log_uniform, shade
 
 VERSION = 1
 SIDE = 256
-PHOTOGRAPHS, TILES = 30, 14
+PHOTOGRAPHS, TILES = 30, 14  # source photographs, and tiles from each
 CRACK_SHARE = 0.35
+# These tiles are mislabelled on purpose, for Label Audit to find.
 WRONG_LABELS = ("103-4", "108-9", "114-2", "119-11", "122-6", "127-12")
 # Colour, fine grain, relief, and the share covered by exposed stones.
 SURFACES = {
@@ -29,7 +33,10 @@ SURFACES = {
 
 
 def concrete(surface: str, photograph: int, rng: Generator, side: int = SIDE) -> np.ndarray:
-    """Sound concrete; the tiles of one photograph share its colour, light and finish."""
+    """Uncracked concrete as 8-bit RGB, (side, side, 3). `surface` is a key of `SURFACES`.
+
+    Tiles with the same source `photograph` number share their colour, light and finish.
+    """
     look = np.random.default_rng([VERSION, photograph])
     colour, grain, relief, stones = SURFACES[surface]
     shape = (side, side)
@@ -56,7 +63,7 @@ def concrete(surface: str, photograph: int, rng: Generator, side: int = SIDE) ->
 
 
 def clutter(rng: Generator) -> np.ndarray:
-    """The planted ground beside a structure, which surveys catch by accident."""
+    """An RGB tile of vegetation, such as a survey photographs by accident beside a structure."""
     shape = (SIDE, SIDE)
     leaves = clouds(rng, shape, rng.uniform(6, 9)) + clouds(rng, shape, rng.uniform(12, 20))
     green = shade(
@@ -66,19 +73,20 @@ def clutter(rng: Generator) -> np.ndarray:
 
 
 def sample_tile(surface: str, photograph: int, rng: Generator, cracked: bool) -> np.ndarray:
+    """An RGB tile of concrete, with a crack if `cracked`, and sometimes with a look-alike mark."""
     image = concrete(surface, photograph, rng)
     if rng.random() < 0.45:
         image = draw_lookalikes(image, rng)
     while cracked:
         width = log_uniform(rng, 1.1, 12)
         drawn, mask = add_crack(image, rng, width, rng.uniform(0.5, 0.8))
-        if mask.sum() > 80 * width:  # not one that misses the tile
+        if mask.sum() > 80 * width:  # otherwise too little of the crack is in the tile
             return drawn
     return image
 
 
 def sample_folder(progress: Progress = silent) -> Path:
-    """Where the sample set is, generating whichever of its files are missing."""
+    """The folder of the labelled sample tiles. Missing ones are generated first."""
     folder = cache_folder() / f"generated-samples-{VERSION}"
     for number in range(PHOTOGRAPHS * TILES):
         photograph, tile = 101 + number // TILES, 1 + number % TILES
