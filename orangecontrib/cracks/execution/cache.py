@@ -1,4 +1,4 @@
-"""What networks made of images, kept on disk by the images' content."""
+"""A cache on disk for jobs' results, keyed by the job and the image's content."""
 
 import json
 import logging
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def _checksum(key: str, data: bytes) -> int:
-    """Of the key too, since a damaged index can lead to another key's row."""
+    """The CRC-32 of the key and the data: a damaged index can return another key's row."""
     return zlib.crc32(data, zlib.crc32(key.encode()))
 
 
@@ -36,9 +36,10 @@ def _limit_in_bytes() -> float:
 
 
 class Cache:
-    """A store of jobs' results. Its faults cost time, never a result.
+    """An SQLite store of jobs' results. If it fails, results are computed again.
 
-    The shared one is bounded; one in a `file` of its own keeps everything.
+    By default it is the user's shared cache, which drops the least recently used results when it is
+    over its size limit. Given a `file` of its own, it keeps everything.
     """
 
     def __init__(self, file: Path | None = None) -> None:
@@ -55,18 +56,23 @@ class Cache:
         except (OSError, sqlite3.Error) as error:
             log.warning("The cache %s cannot be used: %s", self._path, error)
         else:
-            # SQLite does not wait here for another program. Damage is met again just below.
+            # This fails at once if another program has the file locked, which is harmless.
+            # A damaged file fails again in the statements below, which handle it.
             with suppress(sqlite3.Error, UnicodeError):
                 self._db.execute("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
-        # Times have a table of their own, so that a hit does not rewrite its result.
+        # Times of use have their own table, so that a cache hit does not rewrite a large row.
         self._run("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, crc, data)")
-        self._run("DROP TABLE IF EXISTS arrays")  # version 0.5's, which would take room for ever
+        self._run("DROP TABLE IF EXISTS arrays")  # version 0.5's table, which only takes room
         self._run(
             "CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, size, time) WITHOUT ROWID"
         )
 
     def _run(self, statement: str, *values: object) -> Any:
+        """Run a statement and return its first row, or None.
+
+        An error turns this cache off, and deletes the database if it is damaged.
+        """
         if self._db is None:
             return None
         try:
@@ -98,7 +104,7 @@ class Cache:
             self._tidy()
 
     def _tidy(self) -> None:
-        """Note what was used, then drop what was used longest ago until the rest fits."""
+        """Record which results were read; if over the limit, drop the least recently used."""
         if self._used:
             self._run(
                 "UPDATE uses SET time = ? WHERE key IN (SELECT value FROM json_each(?))",

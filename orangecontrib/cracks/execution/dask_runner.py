@@ -9,7 +9,7 @@ from ..progress import Progress, Step, silent
 from .jobs import Job, Source
 
 CONNECT_SECONDS, POLL_SECONDS = 10, 0.5
-AHEAD_A_THREAD = 3
+AHEAD_A_THREAD = 3  # files sent in advance for each worker thread
 T = TypeVar("T")
 
 
@@ -22,7 +22,10 @@ def _same(job: Job) -> Job:
 
 
 class DaskRunner(Generic[T]):
-    """Keeps a few files ahead of the one that is asked for. Dask redoes a lost worker's share."""
+    """Runs a job on the Dask cluster at `address`, a few files ahead of the caller.
+
+    `opened(index)` gives each of the `count` files. Dask repeats the work of a lost worker.
+    """
 
     def __init__(
         self, address: str, job: Job[T], opened: Callable[[int], Source], count: int
@@ -36,12 +39,13 @@ class DaskRunner(Generic[T]):
         except (OSError, ValueError) as error:
             raise CrackError(f"No Dask scheduler answers at {address}.") from error
         self._address, self._job, self._opened, self._count = address, job, opened, count
-        # A task, not scattered data: that would be lost with the worker that held it.
+        # The job is sent as a task, because scattered data is lost with the worker that holds it.
         self._shared = self._client.submit(_same, job, key=f"job-{uuid.uuid4().hex}")
         self._ahead: dict[int, Any] = {}
         self._next = 0
 
     def _send(self, index: int) -> Any:
+        """Submit one file. Returns (source, cached result or future), or the reading error."""
         try:
             source = self._opened(index)
         except UnreadableImage as error:
@@ -52,6 +56,7 @@ class DaskRunner(Generic[T]):
         return source, value
 
     def fetch(self, index: int, progress: Progress) -> tuple[Source, T]:
+        """Wait for file `index`, and return it with its result. Ask for each once, in order."""
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker

@@ -24,17 +24,17 @@ class Job(Protocol[T_co]):
 
     @property
     def identity(self) -> str:
-        """Everything besides the image that decides the result."""
+        """A string of everything besides the image that determines the result, for cache keys."""
 
     @property
     def result_type(self) -> type[T_co]:
-        """An array, or a dataclass of plain values, arrays and such dataclasses."""
+        """The result's type: an array, or a dataclass of plain values, arrays and dataclasses."""
 
     def __call__(self, source: "Source", progress: Progress, /) -> T_co: ...
 
 
 class Source:
-    """One file, decoded only if some result is missing."""
+    """One image file's bytes and its cached results. The pixels are decoded on first use."""
 
     def __init__(self, content: bytes, stores: Sequence[Cache] = ()) -> None:
         self.content, self._stores = content, stores
@@ -46,11 +46,12 @@ class Source:
 
     @property
     def pixels(self) -> np.ndarray:
+        """The pixels for analysis: 8-bit RGB, (height, width, 3), with no-data areas filled in."""
         return self.surface.pixels
 
     @property
     def original(self) -> np.ndarray:
-        """The pixels as the user sees them, with any no-data border."""
+        """The pixels as the user sees them, with any no-data border left as it is."""
         return self.pixels if self.surface.missing is None else decode(self.content)
 
     def _key(self, job: Job) -> str:
@@ -64,6 +65,7 @@ class Source:
         return next((value for value in cached if value is not None), None)
 
     def keep(self, job: Job[T], value: T) -> None:
+        """Store `value` in every cache, as the job's result for this file."""
         for store in self._stores:
             store.put(self._key(job), value)
 

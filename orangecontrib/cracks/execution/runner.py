@@ -26,7 +26,7 @@ class RunOptions:
     """Where a job's results are kept, and where they are computed."""
 
     cache: bool = True
-    journal: Path | None = None  # keeps every result, so that a killed run can carry on
+    journal: Path | None = None  # a file that keeps every result, so a killed run can resume
     scheduler: str | None = None  # the address of a Dask cluster
 
 
@@ -35,7 +35,7 @@ CACHED, UNCACHED = RunOptions(), RunOptions(cache=False)
 
 @dataclass(frozen=True)
 class Computed(Generic[T]):
-    """A job's result for the file at place `index` in the list."""
+    """A job's result, `value`, for the file at position `index` in the list of paths."""
 
     index: int
     source: Source
@@ -49,7 +49,10 @@ def compute_each(
     progress: Progress,
     run_options: RunOptions = CACHED,
 ) -> Iterator[Computed[T] | Skipped]:
-    """The job's result for each file, in order, with one file in memory at a time."""
+    """Yield the job's result for each file in order, or `Skipped` if the file cannot be read.
+
+    Files are read as they are needed. `verb` begins the progress message, as in "Scoring 5 images".
+    """
     message = f"{verb} {counted(len(paths), 'image')}"
     with ExitStack() as stack:
         places = [run_options.journal] * bool(run_options.journal) + [None] * run_options.cache
@@ -85,7 +88,10 @@ def compute_one(path: PathLike, job: Job[T], progress: Progress) -> T:
 
 @dataclass(frozen=True)
 class Collected:
-    """One vector for each of `rows`, the places of the files that could be read."""
+    """A job's results as a matrix, `values`, with one row for each readable file.
+
+    `rows` holds those files' positions in the list of paths, and `hashes` their content hashes.
+    """
 
     rows: np.ndarray
     values: np.ndarray
@@ -94,7 +100,10 @@ class Collected:
 
 
 def collect(results: Iterator[Computed[np.ndarray] | Skipped], most: int) -> Collected:
-    """At most `most` results of one size, as the rows of a matrix."""
+    """Flatten results of equal size into the rows of a float32 matrix.
+
+    `most` is the number of rows to allocate, so there must be no more results than that.
+    """
     values = np.empty((0, 0), np.float32)
     rows: list[int] = []
     hashes, skipped = [], []

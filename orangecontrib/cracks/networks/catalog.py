@@ -10,7 +10,7 @@ Colour = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Weights:
-    """A published file. `checksum` is its SHA-256, or as much of it as the publisher gives."""
+    """A published weights file. `checksum` is its SHA-256, or the published prefix of that."""
 
     name: str
     title: str
@@ -21,6 +21,7 @@ class Weights:
 
 
 def hub_weights(name: str, title: str, megabytes: int = 0, checksum: str = "") -> Weights:
+    """The entry for one of timm's weights files on Hugging Face."""
     return Weights(name, title, megabytes, checksum, f"{name}.safetensors")
 
 
@@ -71,10 +72,11 @@ WEIGHTS = {
 
 @dataclass(frozen=True)
 class Backbone:
-    """A network cut at `layer`, as plain data.
+    """The description of a pretrained network that ends at `layer`. It holds no torch objects.
 
-    The cell in row or column i of its output is centred on pixel `offset + i * stride`. Its
-    weights are `tensors` if it has them, else those in `file`, else the published `weights`.
+    The cell in row or column i of its output is centred on pixel `offset + i * stride`. Its weights
+    are `tensors` if it has them, else those in `file`, else the published `weights`. `mean` and
+    `std` normalise RGB values that run from 0 to 1.
     """
 
     name: str
@@ -97,7 +99,7 @@ class Backbone:
 
     @property
     def identity(self) -> str:
-        """All that decides the network's output, for cache keys."""
+        """A string of everything that determines the network's output, for cache keys."""
         return repr((self.architecture, self.layer, self.mean, self.std, self.checksum))
 
 
@@ -125,7 +127,7 @@ BACKBONES = {
     )
 }
 
-# Gradišar and Dolenc's networks, less their last layer, and the side of the square that each takes.
+# Gradišar and Dolenc's networks without their last layer, each with its input's side in pixels.
 WHOLE_IMAGE_NETWORKS = {
     backbone.name: (backbone, side)
     for backbone, side in (

@@ -12,12 +12,17 @@ from ..errors import DeviceFailed, explained
 
 @dataclass(frozen=True)
 class Device:
+    """A torch device ("cpu", "cuda" or "mps") and the precision that networks run in on it."""
+
     name: str
     precision: torch.dtype = torch.float32
 
     @property
     def batch(self) -> int:
-        """One image's activations stay in a processor's cache; a batch's do not."""
+        """The number of images to run at once.
+
+        A CPU takes one, because one image's activations fit in its cache and a batch's do not.
+        """
         return 1 if self.name == "cpu" else 32
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Downloading a file with huggingface_hub, so that it can be cancelled and carried on."""
+"""Downloading a file with huggingface_hub, in a way that can be cancelled and resumed."""
 
 import os
 import threading
@@ -13,16 +13,16 @@ import filelock
 from tqdm import tqdm
 
 POLL_SECONDS = 0.1
-PAUSES = (1, 2, 4)  # seconds, after faults that huggingface_hub does not try again itself
-NOTHING_LEFT = 416
+PAUSES = (1, 2, 4)  # seconds before each retry, for errors that huggingface_hub does not retry
+NOTHING_LEFT = 416  # HTTP's Range Not Satisfiable: the partial file is already complete
 T = TypeVar("T")
 
 Report = Callable[[int], None]
-"""Is told often how many bytes have arrived; an exception raised in it cancels."""
+"""A callback that is given the number of bytes so far. An exception raised in it cancels."""
 
 
 class DownloadFailed(Exception):
-    """Its text is the cause, as a clause; `status` is the server's answer, if there was one."""
+    """A failed download. The message is a clause with the cause; `status` is HTTP's, or 0."""
 
     def __init__(self, cause: str, status: int = 0) -> None:
         super().__init__(cause)
@@ -35,22 +35,27 @@ class _NoBar(tqdm):
 
 
 def is_offline() -> bool:
+    """Whether the variable HF_HUB_OFFLINE forbids downloads."""
     return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
 
 
 def _library() -> Any:
+    """huggingface_hub's download module, with telemetry off. Raises `DownloadFailed` offline."""
     if is_offline():
         raise DownloadFailed("downloads are switched off by HF_HUB_OFFLINE")
     from huggingface_hub import constants, file_download
 
-    # Not by variables: it reads those on import, and timm may have imported it already.
+    # Environment variables would come too late: timm may have imported the library already.
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    constants.DOWNLOAD_CHUNK_SIZE = 1 << 16  # with its 10 MB, a poor line would save nothing
+    constants.DOWNLOAD_CHUNK_SIZE = 1 << 16  # a weak connection may never finish a 10 MB chunk
     return file_download
 
 
-def _watched(request: Callable[[], T], poll: Callable[[], None]) -> T:
-    """In a thread that can be left behind, since a server may stall or ask for minutes of rest."""
+def _run_cancellable(request: Callable[[], T], poll: Callable[[], None]) -> T:
+    """Run `request` in a thread and return its result, calling `poll` while it waits.
+
+    If `poll` raises, the thread is abandoned: a server may stall, or ask for a wait of minutes.
+    """
     future: Future[T] = Future()
 
     def work() -> None:
@@ -65,8 +70,8 @@ def _watched(request: Callable[[], T], poll: Callable[[], None]) -> T:
         poll()
     try:
         return future.result()
-    except Exception as error:  # its errors' classes depend on its version
-        if isinstance(error, OSError) and error.errno:  # the disk's
+    except Exception as error:  # huggingface_hub's error classes depend on its version
+        if isinstance(error, OSError) and error.errno:  # a disk error, not a network error
             raise
         if status := getattr(getattr(error, "response", None), "status_code", 0):
             raise DownloadFailed(f"the server answered {status}", status) from error
@@ -76,9 +81,9 @@ def _watched(request: Callable[[], T], poll: Callable[[], None]) -> T:
 
 
 def stated_checksum(url: str, report: Report) -> tuple[str, int]:
-    """The SHA-256 and the bytes that the hub states for a file; empty or 0 where it does not."""
+    """A file's SHA-256 and size in bytes according to the hub; "" or 0 where it gives none."""
     ask = _library().get_hf_file_metadata
-    found = _watched(lambda: ask(url, token=False, retry_on_errors=True), lambda: report(0))
+    found = _run_cancellable(lambda: ask(url, token=False, retry_on_errors=True), lambda: report(0))
     return found.etag if len(found.etag or "") == 64 else "", found.size or 0
 
 
@@ -87,17 +92,21 @@ def _size(path: Path) -> int:
 
 
 def _append(url: str, partial: Path, report: Report) -> None:
-    """By `http_get`: `hf_hub_download` knows one host only, and discards a partial file."""
+    """Download the rest of `url` onto the end of the file `partial`.
+
+    This uses `http_get`, because `hf_hub_download` knows only one host and discards partial files.
+    """
     get = _library().http_get
-    with partial.open("ab") as stream:  # closing it ends a thread that was left behind
+    with partial.open("ab") as stream:  # closing the file stops an abandoned thread
         options = {"resume_size": stream.tell(), "headers": {"Accept-Encoding": "identity"}}
-        _watched(
+        _run_cancellable(
             lambda: get(url, stream, tqdm_class=_NoBar, **options), lambda: report(_size(partial))
         )
     report(_size(partial))
 
 
 def _complete(url: str, partial: Path, report: Report) -> None:
+    """Finish the download. Retry after a server error, or if some bytes arrived before it broke."""
     for pause in (*PAUSES, None):
         before = _size(partial)
         try:
@@ -115,8 +124,8 @@ def _complete(url: str, partial: Path, report: Report) -> None:
 
 
 @contextmanager
-def _alone(target: Path, poll: Callable[[], None]) -> Iterator[None]:
-    """Another widget or program may be downloading the same file."""
+def _locked(target: Path, poll: Callable[[], None]) -> Iterator[None]:
+    """Hold a lock on `target`, since another widget or program may be downloading it too."""
     lock = filelock.FileLock(target.with_name(f".{target.name}.lock"))
     while True:
         with suppress(filelock.Timeout):
@@ -127,19 +136,23 @@ def _alone(target: Path, poll: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         lock.release()
-    with suppress(OSError):  # whoever still waits will find the file
+    with suppress(OSError):  # anyone still waiting for the lock will find `target` complete
         os.unlink(lock.lock_file)
 
 
 def download(url: str, target: Path, is_right: Callable[[Path], bool], report: Report) -> None:
-    """`target` appears only once it is right. What has arrived until then is kept beside it."""
-    _library()  # offline, not even a folder is made
+    """Download `url` to `target`, which appears only once `is_right` accepts the file.
+
+    Until then the bytes are kept in a hidden file beside it, from which a later call resumes.
+    Raises `DownloadFailed`.
+    """
+    _library()  # raises when offline, before any folder is made
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.partial")
-    with _alone(target, lambda: report(_size(partial))):
+    with _locked(target, lambda: report(_size(partial))):
         if target.is_file() and is_right(target):
             return
-        for _ in range(2 if _size(partial) else 1):  # what was kept may be what is wrong
+        for _ in range(2 if _size(partial) else 1):  # start again if the old part was bad
             try:
                 _complete(url, partial, report)
             except OSError as error:

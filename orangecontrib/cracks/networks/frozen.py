@@ -1,4 +1,4 @@
-"""Frozen networks, loaded once and shared."""
+"""Frozen networks, whose weights are not trained. Each is loaded once and shared."""
 
 import hashlib
 import threading
@@ -26,7 +26,10 @@ _shared: ContextVar[dict[Any, torch.Tensor] | None] = ContextVar("features", def
 
 @contextmanager
 def sharing_features(store: dict[Any, torch.Tensor] | None) -> Iterator[None]:
-    """For experiments that meet the same tiles again: their features stay in `store`."""
+    """Within the block, cache frozen networks' features in `store`; None turns caching off.
+
+    This speeds up experiments that run the same tiles many times.
+    """
     token = _shared.set(store)
     try:
         yield
@@ -35,7 +38,7 @@ def sharing_features(store: dict[Any, torch.Tensor] | None) -> Iterator[None]:
 
 
 class FrozenNetwork:
-    """The one path from pixels to features."""
+    """A backbone with fixed weights on one device. Call it to turn pixels into features."""
 
     def __init__(self, backbone: Backbone, device: Device, progress: Progress = silent) -> None:
         self.device, self._identity = device, backbone.identity
@@ -49,8 +52,13 @@ class FrozenNetwork:
             )
 
     def normalised(self, images: np.ndarray) -> torch.Tensor:
+        """The network's input, (image, colour, row, column), on its device and in its precision.
+
+        `images` holds 8-bit pixels as (image, row, column, colour).
+        """
         pixels = torch.tensor(images, device=self.device.name).contiguous().float()
-        rows, width = pixels.flatten(2), images.shape[2]  # whole rows vectorise; threes do not
+        # Arithmetic on whole rows is vectorised; on an axis of three colours it is not.
+        rows, width = pixels.flatten(2), images.shape[2]
         rows.sub_(self._mean.repeat(width)).div_(self._std.repeat(width))
         return pixels.to(self.device.precision).permute(0, 3, 1, 2)
 
@@ -60,7 +68,10 @@ class FrozenNetwork:
             return self.module(self.normalised(images))
 
     def try_out(self, side: int) -> None:
-        """Raises `DeviceFailed` if the device lacks an operator, or the memory for a batch."""
+        """Run one batch of blank images, `side` pixels square, to test the device.
+
+        Raises `DeviceFailed` if the device lacks an operator or memory, or gives NaN or infinity.
+        """
         with running_on(self.device):
             features = self._features(np.zeros((self.device.batch, side, side, 3), np.uint8))
             if not features.isfinite().all():
@@ -80,13 +91,16 @@ class FrozenNetwork:
 
 
 _kept: OrderedDict[tuple[str, tuple[Device, ...]], FrozenNetwork] = OrderedDict()
-_keeping = threading.Lock()
+_kept_lock = threading.Lock()
 
 
 def frozen_network(
     backbone: Backbone, progress: Progress = silent, side: int = 256
 ) -> FrozenNetwork:
-    """The network, shared between widgets, on the fastest device that runs it on `side` pixels."""
+    """The backbone's network on the fastest device that can run images `side` pixels square.
+
+    The last few networks stay loaded, and are shared between widgets.
+    """
 
     def load(device: Device) -> FrozenNetwork:
         network = FrozenNetwork(backbone, device, progress)
@@ -96,8 +110,8 @@ def frozen_network(
 
     key = (backbone.identity, candidates())
     if key not in _kept and backbone.tensors is None:
-        weights.file_of(backbone, progress)  # before the lock: a download must hold up no other job
-    while not _keeping.acquire(timeout=0.1):
+        weights.file_of(backbone, progress)  # outside the lock, so a download blocks no other job
+    while not _kept_lock.acquire(timeout=0.1):
         progress(Step(0, f"Waiting for {backbone.title}"))
     try:
         if key not in _kept:
@@ -108,4 +122,4 @@ def frozen_network(
         _kept.move_to_end(key)
         return _kept[key]
     finally:
-        _keeping.release()
+        _kept_lock.release()

@@ -1,4 +1,4 @@
-"""From a backbone's row and its weights to a torch module that ends at the chosen layer."""
+"""Building a torch module from a `Backbone` and its weights."""
 
 import importlib
 import pickle
@@ -27,9 +27,9 @@ class _Reached(Exception):
 
 
 class CutNetwork(nn.Module):
-    """A network that ends at one of its modules.
+    """A network whose output is that of its module `layer`. Later modules are not run.
 
-    Not made by torch.fx, whose tracing disturbs networks that run in other threads.
+    A forward hook does this, because tracing with torch.fx disturbs networks in other threads.
     """
 
     def __init__(self, whole: nn.Module, layer: str) -> None:
@@ -70,7 +70,7 @@ def _cut(backbone: Backbone) -> CutNetwork:
 
 
 def _read(path: Path) -> dict[str, torch.Tensor]:
-    """The tensors in a file, by readers that run no code from it."""
+    """The named tensors in a weights file, read without running any code from it."""
     try:
         if path.suffix.lower() == ".safetensors":
             tensors = safetensors.torch.load_file(path)
@@ -91,7 +91,7 @@ def _read(path: Path) -> dict[str, torch.Tensor]:
 
 
 def load_module(backbone: Backbone, progress: Progress = silent) -> CutNetwork:
-    """The network with every one of its weights in place, or an error."""
+    """The backbone's frozen module on the CPU. Any missing weight raises `WeightsUnavailable`."""
     if backbone.tensors is None:
         path = weights.file_of(backbone, progress)
         tensors, source = _read(path), str(path)
@@ -106,13 +106,16 @@ def load_module(backbone: Backbone, progress: Progress = silent) -> CutNetwork:
             found = torch.tensor(0)
         if not isinstance(found, torch.Tensor) or found.shape != expected.shape:
             raise WeightsUnavailable(f"{source} does not hold {backbone.title} weights.")
-        state[key] = found.to(expected.dtype, copy=True)  # a copy lets go of the mapped file
+        state[key] = found.to(expected.dtype, copy=True)  # copying releases the memory-mapped file
     module.whole.load_state_dict(state, assign=True)
     return module.requires_grad_(False)
 
 
 def self_contained(backbone: Backbone) -> Backbone:
-    """With its weights inside, unless they are published ones that anyone can download."""
+    """The backbone with its weights file read into `tensors`, so that it works without the file.
+
+    A backbone with published weights is returned unchanged, since anyone can download those.
+    """
     if not backbone.file:
         return backbone
     state = load_module(backbone).whole.state_dict()
@@ -122,7 +125,11 @@ def self_contained(backbone: Backbone) -> Backbone:
 def timm_backbone(
     name: str, layer: str, file: PathLike | None = None, progress: Progress = silent
 ) -> Backbone:
-    """Any convolutional network of timm's, such as 'resnet50.a1_in1k', cut at a named module."""
+    """A backbone from a convolutional timm network, such as 'resnet50.a1_in1k', cut at `layer`.
+
+    The weights come from `file`, or else from timm. The stride and offset are measured by running
+    the network.
+    """
     import timm
 
     if not timm.is_model(name):

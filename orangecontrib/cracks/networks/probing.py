@@ -14,14 +14,14 @@ from ..errors import CrackError, DeviceFailed
 from .devices import FAST_CPU, PLAIN_CPU, Device, running_on
 from .speedups import made_fast
 
-TOLERANCE = 0.05  # of a result's norm; bf16's rounding stays under 0.01
+TOLERANCE = 0.05  # the error allowed, as a share of a result's norm; bf16's stays under 0.01
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
 def has_bf16() -> bool:
-    """Without these instructions bf16 is emulated, and slower than fp32."""
+    """Whether the CPU has bf16 instructions. Without them bf16 is slower than fp32."""
     if hasattr(torch.cpu, "get_capabilities"):
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()  # older torch has only this
@@ -32,7 +32,7 @@ def candidates() -> tuple[Device, ...]:
     processor = (FAST_CPU, PLAIN_CPU) if has_bf16() else (PLAIN_CPU,)
     chosen = chosen_device()
     choices = {"cpu": processor, "cpu-fp32": (PLAIN_CPU,)}
-    if chosen in choices:  # without waking a card's driver
+    if chosen in choices:  # return early, so that no GPU driver is started
         return choices[chosen]
     cards = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     present = [name for name, is_there in cards.items() if is_there]
@@ -46,7 +46,7 @@ def candidates() -> tuple[Device, ...]:
 
 @torch.inference_mode(False)  # which also turns gradients on, whatever the caller has set
 def _exercise(layers: nn.Module, images: torch.Tensor, device: Device) -> list[torch.Tensor]:
-    """The output as a frozen network gives it, and a gradient as training gets it."""
+    """Run `layers` on `device`: return their output when frozen, and a gradient when trained."""
     frozen = made_fast(copy.deepcopy(layers).requires_grad_(False), device)
     trained = copy.deepcopy(layers).to(device.name)
     images = images.to(device.name, device.precision, memory_format=torch.channels_last)
@@ -58,7 +58,7 @@ def _exercise(layers: nn.Module, images: torch.Tensor, device: Device) -> list[t
 
 @functools.cache
 def _fault(device: Device) -> str | None:
-    """Why the device cannot be used, if a small network fails on it or comes out wrong."""
+    """Why the device cannot be used, or None if a small test network gives the right results."""
     if device == PLAIN_CPU:
         return None
     if device.name == "cuda":
@@ -81,12 +81,12 @@ def _fault(device: Device) -> str | None:
 
 @functools.cache
 def _pass_over(device: Device, cause: str) -> None:
-    """Cached, so that it is said once."""
+    """Log that a device is skipped. The cache keeps the same warning from being repeated."""
     log.warning("Using a slower device than %s. %s", device, cause)
 
 
 def first_working(make: Callable[[Device], T]) -> T:
-    """What `make` gives on the fastest device on which it does not raise `DeviceFailed`."""
+    """Return `make(device)` for the fastest device on which it does not raise `DeviceFailed`."""
 
     def attempt(device: Device) -> T:
         if fault := _fault(device):

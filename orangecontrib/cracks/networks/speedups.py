@@ -10,7 +10,10 @@ from .devices import Device
 
 
 def _fold_batch_norms(network: nn.Module) -> None:
-    """In our torchvision networks a batch norm is listed right after its convolution."""
+    """Merge each batch norm into the convolution before it, in place.
+
+    This assumes that modules are listed in the order they run, as in our torchvision networks.
+    """
     for parent in list(network.modules()):
         for (first, conv), (second, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
@@ -19,7 +22,7 @@ def _fold_batch_norms(network: nn.Module) -> None:
 
 
 class _PackedConvolution(nn.Module):
-    """Lays its weights out for oneDNN once; nn.Conv2d does so again for every image."""
+    """A convolution that reorders its weights for oneDNN once; nn.Conv2d does so on every call."""
 
     def __init__(self, conv: nn.Conv2d) -> None:
         super().__init__()
@@ -44,7 +47,11 @@ def _pack_convolutions(network: nn.Module) -> None:
 
 
 def made_fast(module: Any, device: Device, plain: bool = True) -> Any:
-    """Only a `plain` network, of torch's own layers, can be folded and packed."""
+    """Move a frozen module to `device` and optimise it for inference, in place; return it.
+
+    `plain` says that it has only torch's standard layers. Its batch norms are then folded into its
+    convolutions, and with bf16 the convolutions' weights are reordered for oneDNN.
+    """
     if plain:
         _fold_batch_norms(module)
     module = module.to(device.name, device.precision, memory_format=torch.channels_last)

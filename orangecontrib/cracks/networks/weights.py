@@ -23,7 +23,10 @@ _first_folder: PathLike | None = None
 
 
 class ConsentNeeded(WeightsUnavailable):
-    """Crack widgets put the question; the text is for Orange's own, such as Predictions."""
+    """A job needs a large download to which the user has not agreed.
+
+    The add-on's widgets catch it and ask. The message is for Orange's own, such as Predictions.
+    """
 
     def __init__(self, weights: Weights) -> None:
         super().__init__(weights)
@@ -38,13 +41,16 @@ class ConsentNeeded(WeightsUnavailable):
 
 
 def ask_before_large_downloads() -> None:
-    """From now on a job that needs one raises `ConsentNeeded`. `fetch` is the way to say yes."""
+    """Make jobs in this process raise `ConsentNeeded` instead of starting a large download.
+
+    Once the user has agreed, call `fetch`, which never asks.
+    """
     global _asking
     _asking = True
 
 
 def needs_consent(weights: Weights) -> bool:
-    """Whether a job may not download these weights unasked."""
+    """Whether the user must agree before a job downloads these weights."""
     return _asking and weights.megabytes > LARGE_MEGABYTES and not is_offline()
 
 
@@ -53,6 +59,7 @@ def download_folder() -> Path:
 
 
 def _note_of_shared_folder() -> Path:
+    """The text file that stores the shared weights folder's path."""
     return data_folder() / "weights-folder.txt"
 
 
@@ -69,6 +76,11 @@ def look_first_in(folder: PathLike | None) -> None:
 
 
 def find(weights: Weights) -> Path | None:
+    """The path of the weights file on this computer, or None. Its content is not checked.
+
+    The folders are tried in this order: that of `look_first_in`, ORANGE_CRACKS_WEIGHTS, the shared
+    folder, and the download folder.
+    """
     note = _note_of_shared_folder()
     shared = note.read_text(encoding="utf-8") if note.exists() else None
     folders = (_first_folder, os.environ.get(FOLDER_VARIABLE), shared, download_folder())
@@ -77,6 +89,7 @@ def find(weights: Weights) -> Path | None:
 
 
 def checksum_of(path: PathLike) -> str:
+    """A weights file's SHA-256 in hexadecimal, cached until the file changes."""
     try:
         state = os.stat(path)
         return _checksum(os.fspath(path), state.st_size, state.st_mtime_ns, state.st_ctime_ns)
@@ -95,15 +108,19 @@ def _checksum(path: str, *_version: int) -> str:
 def _is_right(weights: Weights, path: Path) -> bool:
     if weights.checksum:
         return checksum_of(path).startswith(weights.checksum)
-    try:  # a network outside the table: at least not an error page, nor half a file
+    try:  # without a checksum, at least rule out an error page or a truncated file
         with safetensors.safe_open(path, "numpy") as tensors:
             return bool(tensors.keys())
     except safetensors.SafetensorError:
         return False
 
 
-def _at_hand(weights: Weights, path: Path | None) -> Path | None:
-    """A wrong file among our own downloads counts as missing; a user's is never replaced."""
+def _verified(weights: Weights, path: Path | None) -> Path | None:
+    """`path` if it holds these weights, or None if they must be downloaded.
+
+    A wrong file in the download folder counts as missing. One elsewhere is the user's and must not
+    be replaced, so it raises `WeightsUnavailable`.
+    """
     if path is None or _is_right(weights, path):
         return path
     if path.parent == download_folder():
@@ -115,9 +132,12 @@ def _at_hand(weights: Weights, path: Path | None) -> Path | None:
 
 
 def fetch(weights: Weights, folder: PathLike | None = None, progress: Progress = silent) -> Path:
-    """The checked file, downloaded unless it is at hand; with `folder`, a copy of it there."""
+    """The path of the verified weights file, which is downloaded if it is missing.
+
+    With `folder`, the file is downloaded or copied into that folder.
+    """
     target = Path(folder or download_folder(), weights.file_name)
-    found = _at_hand(weights, target if folder and target.is_file() else find(weights))
+    found = _verified(weights, target if folder and target.is_file() else find(weights))
     if found is None:
         _download(weights, target, progress)
         return target
@@ -154,7 +174,7 @@ def _download(weights: Weights, target: Path, progress: Progress) -> None:
 
 
 def with_file(backbone: Backbone, file: PathLike) -> Backbone:
-    """The same architecture with the weights in a file of the user's."""
+    """A copy of `backbone` that takes its weights from the user's `file`."""
     checksum = checksum_of(file)
     published = backbone.checksum and checksum.startswith(backbone.checksum)
     pretraining = backbone.pretraining if published else f"unknown (from {Path(file).name})"
@@ -162,13 +182,16 @@ def with_file(backbone: Backbone, file: PathLike) -> Backbone:
 
 
 def _published(weights: Weights, progress: Progress) -> Path:
-    if needs_consent(weights) and not _at_hand(weights, find(weights)):
+    if needs_consent(weights) and not _verified(weights, find(weights)):
         raise ConsentNeeded(weights)
     return fetch(weights, progress=progress)
 
 
 def file_of(backbone: Backbone, progress: Progress = silent) -> Path:
-    """The file that holds exactly the weights that `backbone` names."""
+    """The path of the backbone's weights, checked against its checksum.
+
+    Published weights are downloaded if they are missing. Raises `WeightsUnavailable`.
+    """
     if not backbone.file and backbone.weights not in WEIGHTS:
         raise WeightsUnavailable(
             f"This version does not know the weights '{backbone.weights}'. Update Orange3-Cracks."
