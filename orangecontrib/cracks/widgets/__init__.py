@@ -12,4 +12,5 @@ PRIORITY = 1001
 
 WIDGET_HELP_PATH = ((str(Path(__file__).parent.parent / "help" / "index.html"), None),)
 
-ask_before_large_downloads()  # here, since a workflow may hold a model and none of our widgets
+# Called on import, because a workflow may use a saved model without any of the add-on's widgets.
+ask_before_large_downloads()

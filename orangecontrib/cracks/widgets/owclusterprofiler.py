@@ -41,7 +41,7 @@ from .common.label_box import LabelBox
 from .common.texts import text_label
 
 AUTOMATIC, HERE = "(automatic)", "(cluster here)"
-HANDFUL = 10
+HANDFUL = 10  # selecting fewer images than this shows a message that they are too few to map
 CUTS = {"top": "Top N:", "height": "Height, %:"}
 DISTANCES = {"cosine": "Cosine", "euclidean": "Euclidean"}
 SOURCES = {"target": "The data's target", "prediction": "The detector's predictions"}
@@ -237,7 +237,7 @@ class OWClusterProfiler(CrackWidget):
             if found
             else {}
         )
-        self._tie_notes()
+        self._record_edition_in_notes()
         self.table.show_clusters(found, self.notes)
         self.gallery.use_plain_thumbnails()
         self.figures.setText(self._figures_html())
@@ -247,15 +247,15 @@ class OWClusterProfiler(CrackWidget):
             self._send(None)
             return
         applied = {id(note) for note in self.notes.values()}
-        names = set(found.names)  # a note on other images altogether is no news
+        names = set(found.names)  # notes that share no image with this data are not reported
         unmatched = sum(
             id(note) not in applied and not names.isdisjoint(note["members"])
             for note in self.saved_notes
             if note.get("name") or note.get("mark")
         )
-        loose, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
+        left_out, tree = int((found.clusters < 0).sum()), self._trees.get(self.distance)
         self.Warning.unclear(found.unclear, shown=bool(found.unclear))
-        self.Warning.unclustered(counted(loose, "image is", "images are"), shown=loose > 0)
+        self.Warning.unclustered(counted(left_out, "image is", "images are"), shown=left_out > 0)
         if found.separation:
             self.show_shortage(found.separation.cracked)
         used = int((~np.isnan(found.truth)).sum()) - found.seen
@@ -264,8 +264,8 @@ class OWClusterProfiler(CrackWidget):
         self.Information.sampled(shown=self.cut_combo.isEnabled() and not (tree and tree.exact))
         self.commit.now()
 
-    def _tie_notes(self) -> None:
-        """To the built-in weights that their clusters rest on."""
+    def _record_edition_in_notes(self) -> None:
+        """Record in each note the edition of the built-in weights that its cluster came from."""
         if self.found and (edition := self.found.edition):
             for note in self.notes.values():
                 note["edition"] = edition
@@ -296,6 +296,7 @@ class OWClusterProfiler(CrackWidget):
         self.gallery.show_rows(rows, lambda row: label_card(found.paths[row], found.truth[row]))
 
     def _note(self, values: dict[int, object], field: str) -> None:
+        """Set `field` in the note of each cluster in `values`, and drop notes that become empty."""
         if self.found is None:
             return
         for cluster, value in values.items():
@@ -305,7 +306,7 @@ class OWClusterProfiler(CrackWidget):
                 )
                 self.saved_notes.append(self.notes[cluster])
             self.notes[cluster][field] = value
-        self._tie_notes()
+        self._record_edition_in_notes()
         # Notes on other clusterings are kept, in case the user goes back to one.
         self.saved_notes = [
             n for n in self.saved_notes if any(map(n.get, ("name", "mark", "selected")))
@@ -323,14 +324,16 @@ class OWClusterProfiler(CrackWidget):
         self._note(dict.fromkeys(self.table.selected_clusters(), True), "selected")
 
     def mark(self, mark: str | None) -> None:
+        """Give the selected clusters this mark, a key of `MARKS`; None removes their marks."""
         self._note(dict.fromkeys(self.table.selected_clusters(), mark), "mark")
 
     def mark_by_majority(self) -> None:
+        """Mark each unmarked cluster with its images' commonest label. A tie counts as cracked."""
         shares = enumerate(
             profile.crack_share for profile in (self.found.profiles if self.found else [])
         )
-        open_ones = ((c, s) for c, s in shares if s == s and not self.notes.get(c, {}).get("mark"))
-        self._note({c: CRACKED if share >= 0.5 else SOUND for c, share in open_ones}, "mark")
+        unmarked = ((c, s) for c, s in shares if s == s and not self.notes.get(c, {}).get("mark"))
+        self._note({c: CRACKED if share >= 0.5 else SOUND for c, share in unmarked}, "mark")
 
     @gui.deferred
     def commit(self) -> None:

@@ -50,7 +50,7 @@ class OWCrackDetector(BuiltinWidget):
         not_saved = Msg("The model was not saved: {}.")
 
     class Information(BuiltinWidget.Information):
-        unclear = Msg(  # no warning: sub-folders are as often a structure's elements
+        unclear = Msg(  # not a warning: sub-folders often name a structure's elements, not labels
             "No accuracy is given. {}\nTo test, say what they mean in Crack Splitter."
         )
 
@@ -90,6 +90,7 @@ class OWCrackDetector(BuiltinWidget):
             self.open_model(path)
 
     def open_model(self, path: str) -> None:
+        """Use the model file at `path`; an empty path closes the file."""
         self.path.value = path
         self.refresh()
 
@@ -101,6 +102,7 @@ class OWCrackDetector(BuiltinWidget):
             self.save_model(dialog.selectedFiles()[0])
 
     def save_model(self, path: str) -> None:
+        """Save the model in use to `path`. A failure is shown as a warning."""
         self.Warning.not_saved.clear()
         try:
             if self.model is not None:

@@ -37,7 +37,10 @@ def _embed(
 
 
 def _stand_in(builtin: Detector, data: Table, progress: Progress) -> Detector | None:
-    """Without labels there are no figures, and the built-in detector is the better one."""
+    """The detector to use in place of `builtin`, if that was trained on these images; else None.
+
+    Unlabelled data needs none: no accuracy is computed from it, and `builtin` is the better one.
+    """
     if not (data.domain.class_vars or labelling.label_variable(data.domain)):
         return None
     return stand_in_focus(builtin, locations.image_paths(data), progress)
@@ -87,7 +90,7 @@ class OWCrackEmbedder(BuiltinWidget):
     @classmethod
     def migrate_settings(cls, settings: dict[str, object], version: int) -> None:
         super().migrate_settings(settings, version)
-        # Names and marks saved downstream belong to the clusters of that very embedding.
+        # Keep version 1's network, since cluster names and marks saved downstream depend on it.
         if version == 1 and settings.get("network") == CRACK_FOCUSED:
             settings["network"] = GENERAL_FOCUSED
 
@@ -104,6 +107,7 @@ class OWCrackEmbedder(BuiltinWidget):
         self._finished((None, []))
 
     def _focus(self) -> Detector | None:
+        """The detector that picks the place to embed; None leaves it to `embedder_for`."""
         if self.model is not None:
             return self.model.detector
         if self.stand_in_box.in_use:

@@ -24,6 +24,10 @@ SAMPLE_NOTE = "These images are generated, not photographs: figures on them prov
 
 
 def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, list[Skipped]]:
+    """The table of the images in `folder`, and the broken links among them.
+
+    If `folder` is None, the generated `sample` is loaded.
+    """
     if folder is None:
         from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
         from ..synthetic.samples import sample_folder
@@ -114,8 +118,8 @@ class OWCrackImages(CrackWidget):
         labels = [f"{count} {name}" for name, count in list(counts.items())[:6]]
         if len(counts) > 6:
             labels.append("…")
-        if counts and (loose := len(self.data) - sum(counts.values())):
-            labels.append(f"{loose} unlabelled")
+        if counts and (unlabelled := len(self.data) - sum(counts.values())):
+            labels.append(f"{unlabelled} unlabelled")
         facts: dict[str, object] = {"Images": len(self.data), "Labels": ", ".join(labels) or "none"}
         if "surface" in self.data.domain:
             facts["Surfaces"] = ", ".join(self.data.domain["surface"].values)

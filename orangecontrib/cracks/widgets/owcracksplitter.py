@@ -1,4 +1,4 @@
-"""Crack Splitter: training, calibration and test sets that share no photograph."""
+"""Crack Splitter: training, calibration and test sets that share no source photograph."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +26,7 @@ BY_PHOTOGRAPH, BY_NOTHING = "(source photograph)", "(nothing)"
 @dataclass(frozen=True)
 class _Split:
     sets: list[Table | None]
-    sizes: np.ndarray  # (set, sound or cracked)
+    sizes: np.ndarray  # numbers of images, (3, 2): set by (uncracked, cracked)
     unused: int
     groups: int
 
@@ -78,7 +78,7 @@ class OWCrackSplitter(CrackWidget):
     training_count = Setting(340, schema_only=True)
     calibration_count = Setting(134, schema_only=True)
     test_count = Setting(205, schema_only=True)
-    training_cracks = Setting(-1, schema_only=True)  # automatic
+    training_cracks = Setting(-1, schema_only=True)  # -1 means automatic
     all_cracks = Setting(False, schema_only=True)
     balanced = Setting(False, schema_only=True)
     seed = Setting(0, schema_only=True)

@@ -1,4 +1,4 @@
-"""FCDD Trainer: a crack detector from images of sound concrete."""
+"""FCDD Trainer: trains a crack detector on images of uncracked concrete."""
 
 import threading
 from dataclasses import replace
@@ -133,12 +133,14 @@ class OWFCDDTrainer(BuiltinWidget):
         return stand_in or self._tuned()["backbone"]
 
     def _tuned(self) -> dict[str, Any]:
+        """The recipe's fields that the widget's controls set, by name."""
         settings = {setting: getattr(self, setting) for setting in (*TUNABLE, "seed")}
         if self.backbone == BUILTIN:
             settings["backbone"] = builtin_name(self.shipped_edition)
         return settings
 
     def stop_and_keep(self) -> None:
+        """End training at its next step, and output the model as it stands."""
         self._stop.set()
 
     def reset(self) -> None:
@@ -163,7 +165,7 @@ class OWFCDDTrainer(BuiltinWidget):
         self.Outputs.learner.send(learner)
         if (data := self.data) is None:
             self.weights.ask_ahead()
-        else:  # ahead of training, so that a question about a download comes with its reason
+        else:  # check first, so that the stand-in box can explain a question about a download
             self.run(partial(_needs_stand_in, recipe, data), partial(self._train, learner, data))
 
     def _train(self, learner: FCDDLearner, data: Table, needs_stand_in: bool) -> None:

@@ -259,6 +259,7 @@ class OWHeatmapViewer(BuiltinWidget):
             self.export(os.path.join(folder, "heatmaps"))
 
     def export(self, folder: str) -> None:
+        """Save overlays of the selected images in `folder`; with no selection, of all shown."""
         if (detection := self.detection) is None:
             return
         paths = [

@@ -1,4 +1,4 @@
-"""Image Map: thumbnails at any two numeric columns."""
+"""Image Map: a scatter plot of two numeric columns, with thumbnails in place of points."""
 
 import html
 from functools import partial
@@ -39,7 +39,8 @@ def _images(data: Table, _progress: Progress) -> tuple[list[str], list[str]]:
 
 
 def _trend_text(points: np.ndarray, widths: np.ndarray) -> str:
-    widths = np.where(widths > 0, widths, np.nan)  # else merely having a crack would make a trend
+    """The rank correlation of crack width with each axis of `points`, (n, 2), as text."""
+    widths = np.where(widths > 0, widths, np.nan)  # uncracked images would give a false trend
     found = {
         name: rank_correlation(axis, widths) for name, axis in zip("xy", points.T, strict=True)
     }
@@ -72,7 +73,8 @@ class OWImageMap(CrackWidget):
     class Warning(CrackWidget.Warning):
         missing = Msg("Not shown: {} with no value on an axis.")
 
-    # The user's wishes, by name: they apply whenever the data has such a column.
+    # The column that the user chose for "x", "y" and "frame", used whenever the data has it.
+    # Saved workflows store this setting as `wishes`, so the name must stay.
     wishes = Setting({}, schema_only=True)
     side = Setting(56)
     pans = Setting(False)
@@ -155,8 +157,8 @@ class OWImageMap(CrackWidget):
             ("y", numeric, y),
             ("frame", frames, frame),
         ):
-            wish = self.wishes.get(role)
-            offer(self.combos[role], choices, wish if wish in choices else usual)
+            preferred = self.wishes.get(role)
+            offer(self.combos[role], choices, preferred if preferred in choices else usual)
         self.names, chosen = names, set(self.selection)
         self.plot.set_images(paths)
         self.plot.selected = np.array([name in chosen for name in names])
@@ -165,11 +167,13 @@ class OWImageMap(CrackWidget):
         self.commit.now()
 
     def use_column(self, role: str, name: str) -> None:
+        """Use the column `name` for `role` ("x", "y" or "frame"), and remember the choice."""
         self.wishes[role] = name
         self.combos[role].setCurrentText(name)
         (self._frame if role == "frame" else self._place)(self.data)
 
     def _place(self, data: Table) -> None:
+        """Position the thumbnails by the chosen x and y columns."""
         x, y = (self.combos[role].currentText() for role in "xy")
         self.plot.points = np.column_stack([data.get_column(x), data.get_column(y)])
         self.plot.plotItem.setLabels(bottom=html.escape(x), left=html.escape(y))
@@ -181,6 +185,7 @@ class OWImageMap(CrackWidget):
         self.plot.fit()
 
     def _frame(self, data: Table) -> None:
+        """Colour the thumbnails' frames by the chosen column, and fill in the legend."""
         name, values, colours = self.combos["frame"].currentText(), (), []
         codes = np.full(len(data), -1)
         if name != NO_FRAME:

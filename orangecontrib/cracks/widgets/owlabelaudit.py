@@ -1,4 +1,4 @@
-"""Label Audit: likely wrong labels and duplicates, each decided with one key."""
+"""Label Audit: finds likely wrong labels and duplicates, for the user to keep, flip or drop."""
 
 from functools import partial
 
@@ -209,7 +209,10 @@ class OWLabelAudit(CrackWidget):
         self.neighbours.show_rows(rows, card)
 
     def decide(self, action: str) -> None:
-        """For the selected images; then the next one is shown."""
+        """Apply "keep", "flip", "drop" or "undecide" to the selected images.
+
+        Except after "undecide", the next image is then shown.
+        """
         if (found := self.found) is None:
             return
         for row in self.gallery.selected_rows():
@@ -242,5 +245,5 @@ class OWLabelAudit(CrackWidget):
             self.report_facts("", self._facts())
             decided = found.decided(self.decisions)
             self.report_facts(
-                "Decisions", {found.names[row]: said for row, said in decided.items()}
+                "Decisions", {found.names[row]: decision for row, decision in decided.items()}
             )

@@ -1,4 +1,4 @@
-"""Youden Calibrator: the threshold, from labelled images."""
+"""Youden Calibrator: chooses a detector's threshold from labelled images."""
 
 from dataclasses import replace
 from functools import partial
@@ -36,7 +36,7 @@ RULES = {
     "misses": "Cap on misses",
     "manual": "By hand (drag the line)",
 }
-SURVEY = 1000
+SURVEY = 1000  # the number of images in the forecast of false alarms and cracks found
 ABOUT_FIGURES = "A little optimistic, as the same images chose the threshold. J is TPR − FPR."
 
 
@@ -62,11 +62,11 @@ class OWYoudenCalibrator(BuiltinWidget):
             "It was for another detector, whose scores differ."
         )
 
-    rule = Setting("youden", schema_only=True)  # "manual" is nothing without its threshold
+    rule = Setting("youden", schema_only=True)  # not a default: "manual" needs its threshold
     cap = Setting(5.0)
     threshold = Setting(1.0, schema_only=True)
-    threshold_edition = Setting(0, schema_only=True)  # of the scores, wherever they came from
-    set_aside = Setting({}, schema_only=True)  # thresholds set by hand on other editions
+    threshold_edition = Setting(0, schema_only=True)  # the built-in edition behind the scores
+    set_aside = Setting({}, schema_only=True)  # by edition, thresholds set by hand on others
     crack_share = Setting(2.0)
     meanings = Setting({}, schema_only=True)
 
@@ -168,7 +168,10 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.apply()
 
     def _follow_edition(self, edition: int | None) -> None:
-        """A threshold set by hand holds only for the scores that it was set on."""
+        """Set aside a manual threshold from another edition, and restore any from this one.
+
+        Editions score differently, so a threshold set by hand suits only the one it was set on.
+        """
         if edition is None or edition == self.threshold_edition:
             return
         if self.rule == "manual" and self.threshold_edition:
@@ -188,7 +191,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.apply()
 
     def apply(self) -> None:
-        """Choose the threshold on the scores at hand; no image is looked at again."""
+        """Choose the threshold by the rule and send the outputs, without scoring images again."""
         self.controls.cap.setEnabled(self.rule in ("false-alarms", "misses"))
         aside = " and ".join(f"{threshold:.3g}" for threshold in self.set_aside.values())
         self.Information.set_aside(aside, shown=bool(aside) and self.rule != "manual")

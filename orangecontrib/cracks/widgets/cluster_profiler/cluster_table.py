@@ -1,4 +1,4 @@
-"""One row a cluster, with its figures and a few of its images."""
+"""Cluster Profiler's table: a row for each cluster, with its figures and a few of its images."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +32,7 @@ from ..common.texts import percent
 
 COLUMNS = ("Name", "Mark", "Size", "Cracks", "Score", "Width", "Typical", "Odd")
 NAME, MARK, SIZE, SHARE, SCORE, WIDTH, TYPICAL, ODD = range(8)
-SHOWN = {TYPICAL: 4, ODD: 2}
+SHOWN = {TYPICAL: 4, ODD: 2}  # the number of thumbnails in each of these columns
 SIDE = 56
 ENOUGH_TO_MAP = 100  # images: t-SNE needs three times its usual perplexity of 30
 MARKS = {
@@ -76,13 +76,13 @@ class _Clusters(QAbstractTableModel):
     def text(self, cluster: int, column: int) -> str:
         value = self.value(cluster, column)
         unit = self.found and self.found.width_unit
-        spellings: dict[int, Callable[[Any], str]] = {
+        formatters: dict[int, Callable[[Any], str]] = {
             MARK: lambda mark: MARKS[mark][0] if mark else "",
             SHARE: percent,
             SCORE: lambda score: "–" if np.isnan(score) else f"{score:.3g}",
             WIDTH: lambda width: "–" if np.isnan(width) else f"{width:.3g} {unit}",
         }
-        return spellings.get(column, str)(value)
+        return formatters.get(column, str)(value)
 
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         cluster, column = self.order[index.row()], index.column()
@@ -119,6 +119,8 @@ class _Thumbnails(QStyledItemDelegate):
 
 
 class ClusterTable(QTableView):
+    """A sortable table of clusters, in which the user selects and renames them."""
+
     selection_changed = pyqtSignal()
 
     def __init__(self, parent: QWidget) -> None:
@@ -149,7 +151,11 @@ class ClusterTable(QTableView):
         )
 
     def show_clusters(self, found: Clustered | None, notes: dict[int, Note]) -> None:
-        """The most cracked first. Selects the noted clusters, or else enough to map."""
+        """Show the clusters, sorted by mean score, else by share of cracks, else by size.
+
+        The selection saved in `notes` is restored. Without one, the top clusters are selected until
+        they hold `ENOUGH_TO_MAP` images or a third of all images.
+        """
         self.clusters.found, self.clusters.notes = found, notes
         self.loader.use(plain_thumbnail(round(SIDE * self.devicePixelRatioF())))
         self.setColumnHidden(WIDTH, not (found and found.width_unit))
@@ -166,6 +172,7 @@ class ClusterTable(QTableView):
             self._arrange(self.clusters.order[: last + 1])
 
     def _arrange(self, selected: list[int]) -> None:
+        """Sort by the header's chosen column, and select these clusters without a signal."""
         model, header = self.clusters, self.horizontalHeader()
         column = header.sortIndicatorSection()
 
@@ -188,4 +195,5 @@ class ClusterTable(QTableView):
         self._quiet = False
 
     def selected_clusters(self) -> list[int]:
+        """The selected clusters' numbers, in the table's order from top to bottom."""
         return [self.clusters.order[row] for row in selected_places(self)]

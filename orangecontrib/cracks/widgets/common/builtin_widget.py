@@ -1,4 +1,8 @@
-"""A widget that may rest on the built-in weights: it remembers which, and offers newer ones."""
+"""The base class of widgets that can use the built-in detector.
+
+An edition is a numbered release of the built-in weights. A widget saves its edition with the
+workflow, so that an update changes no results, and offers to switch to a newer one.
+"""
 
 from typing import Any
 from weakref import WeakSet
@@ -23,7 +27,11 @@ SWITCHED = "This workflow now uses {}.\nSwitching back restores all that was set
 
 
 class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
-    """Subclasses take `builtin`, and call `rest_on_builtin` after `begin` if they use it."""
+    """A widget that remembers which edition of the built-in detector it uses.
+
+    A subclass gets the detector from `builtin`. If its result depends on that detector, it calls
+    `rest_on_builtin` after `begin`.
+    """
 
     class Warning(CrackWidget.Warning):
         newer_edition = Msg(
@@ -38,12 +46,12 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
 
     data: Table | None = None
     _all: WeakSet["BuiltinWidget"] = WeakSet()
-    _resting = _links_known = _dismissed = False
+    _uses_builtin = _links_known = _dismissed = False
     _switched_from = 0
 
     def __init__(self) -> None:
         super().__init__()
-        # Beside widgets on older weights, a new one must give the scores that they give.
+        # A new widget takes the oldest edition in use in its workflow, so that their scores agree.
         self.edition = self.edition or min([EDITION, *self._editions_in_use()])
         self._all.add(self)
         self.edition_bar = QuestionBar(self)
@@ -53,17 +61,20 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
-        if version:  # all that Orange saves has one; a workflow written by hand follows the newest
+        # Settings saved by Orange have a version. Those written by hand get the newest edition.
+        if version:
             settings.setdefault("edition", FIRST_EDITION)
-            if hasattr(cls, "stand_in"):  # thresholds and marks downstream rest on the built-in
+            if hasattr(cls, "stand_in"):  # saved thresholds and marks assume no stand-in
                 settings.setdefault("stand_in", False)
 
     @property
     def shipped_edition(self) -> int:
+        """The saved edition, or the newest one installed if the workflow asks for a later one."""
         return min(self.edition, EDITION)
 
     @property
     def builtin(self) -> Detector:
+        """The built-in detector of this widget's edition."""
         return builtin_detector(self.shipped_edition)
 
     def begin(self) -> None:
@@ -71,7 +82,8 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
         self.rest_on_builtin(False)
 
     def rest_on_builtin(self, resting: bool = True) -> None:
-        self._resting = resting
+        """Record whether the result depends on the built-in detector, and update the messages."""
+        self._uses_builtin = resting
         self._show_edition()
 
     def _placed(self) -> None:
@@ -79,13 +91,20 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
         self._show_edition()
 
     def _in_use(self) -> bool:
-        """An empty link may yet bring another detector, or its scores."""
-        return self._resting and (
+        """Whether the widget is known to use the built-in detector.
+
+        That is unknown while it is connected but has no data: a link may still bring another
+        detector, or data that another detector scored.
+        """
+        return self._uses_builtin and (
             self.data is not None or (self._links_known and not links_into(self))
         )
 
     def _editions_in_use(self) -> list[int]:
-        """Of the widgets made so far: asking the workflow for the others would make them now."""
+        """The editions that this workflow's widgets use.
+
+        Only widgets that exist already count: asking the workflow for the others would create them.
+        """
         manager = self.signalManager
         beside = (w for w in list(self._all) if manager is not None and w.signalManager is manager)
         return [widget.edition for widget in beside if widget._in_use()]
@@ -107,25 +126,26 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
         return [widget for widget in widgets_with(self) if isinstance(widget, BuiltinWidget)]
 
     def _switch(self) -> None:
+        """Switch the whole workflow to the newest edition, or back if it was just switched."""
         earlier = self._switched_from
         for widget in self._whole_workflow():
-            if earlier:  # also those placed since
+            if earlier:  # switch back, including widgets that were added since the switch
                 widget._use_edition(widget._switched_from or earlier, switched_from=0)
             elif widget.edition < EDITION:
                 widget._use_edition(EDITION, switched_from=widget.edition)
 
     def _use_edition(self, edition: int, switched_from: int) -> None:
         self.edition, self._switched_from = edition, switched_from
-        if self._resting:
+        if self._uses_builtin:
             self.refresh()
 
     def _dismiss(self) -> None:
-        """One answer serves for all, until the workflow is opened again."""
+        """Hide the question in all the workflow's widgets, until the workflow is opened again."""
         for widget in self._whole_workflow():
             widget._dismissed, widget._switched_from = True, 0
             widget._show_edition()
 
     def onDeleteWidget(self) -> None:
         self._all.discard(self)
-        self._resting = False
+        self._uses_builtin = False
         super().onDeleteWidget()

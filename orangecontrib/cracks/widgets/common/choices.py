@@ -8,6 +8,7 @@ from AnyQt.QtWidgets import QComboBox, QWidget
 def choice_combo(
     widget: QWidget, setting: str, titles: Mapping[str, str], changed: Callable[[], None]
 ) -> QComboBox:
+    """A combo box that shows the values of `titles` and stores the chosen key in `setting`."""
     combo = QComboBox()
     for name, title in titles.items():
         combo.addItem(title, name)
@@ -22,7 +23,7 @@ def choice_combo(
 
 
 def column_combo(chosen: Callable[[str], None]) -> QComboBox:
-    """For the names of a table's columns, which may be of any length."""
+    """An empty combo box for column names, which does not widen to fit long ones."""
     combo = QComboBox(minimumContentsLength=13)
     combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
     combo.textActivated.connect(chosen)
@@ -30,7 +31,7 @@ def column_combo(chosen: Callable[[str], None]) -> QComboBox:
 
 
 def offer(combo: QComboBox, names: list[str], current: str) -> None:
-    """The current choice stays in the list even when the data lacks it."""
+    """Fill the combo box with `names` and select `current`, which is added if it is missing."""
     combo.clear()
     combo.addItems(dict.fromkeys([*names, current]))
     combo.setCurrentText(current)

@@ -10,7 +10,11 @@ from .question_bar import QuestionBar
 
 
 class DownloadBar(QuestionBar):
-    """Lies across the top of a widget while `weights` are on offer."""
+    """A bar across the top of a widget that asks whether to download `weights`.
+
+    `accepted` is called when the user agrees, and `arrived` when another widget has downloaded the
+    same weights.
+    """
 
     _offering: WeakSet["DownloadBar"] = WeakSet()
 
@@ -23,6 +27,7 @@ class DownloadBar(QuestionBar):
         self.button = self.add_button("Download", lambda: self.weights and accepted(self.weights))
 
     def offer(self, weights: Weights | None) -> None:
+        """Ask about these weights; None hides the bar."""
         self.weights = weights
         self.setVisible(weights is not None)
         if weights:
@@ -34,6 +39,6 @@ class DownloadBar(QuestionBar):
 
     @classmethod
     def announce(cls, weights: Weights) -> None:
-        """Lets every widget that asks about these weights go on: one answer serves for all."""
+        """Tell every widget that is still asking about these weights that they have arrived."""
         for bar in [bar for bar in cls._offering if bar.weights == weights]:
             bar._arrived()

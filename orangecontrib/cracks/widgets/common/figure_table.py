@@ -17,21 +17,27 @@ ABOUT_INTERVALS = (
 
 
 def figure_label(about: str = "") -> QLabel:
+    """An empty label for a table of figures, whose tooltip is `about` and a note on intervals."""
     return QLabel(textFormat=Qt.RichText, toolTip=f"{about}\n{ABOUT_INTERVALS}".strip())
 
 
 def figure_text(name: str, value: float) -> str:
+    """The figure `name` as text: AUC and Youden's J to three decimals, others as a percentage."""
     return f"{value:.3f}" if name in (AUC, YOUDEN) and value == value else percent(value)
 
 
 def interval_text(name: str, estimate: Estimate) -> str:
+    """The confidence interval as "low to high"; empty if it is undefined."""
     if estimate.low != estimate.low:
         return ""
     return f"{figure_text(name, estimate.low)} to {figure_text(name, estimate.high)}"
 
 
 def table_html(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Each row is a name and its figures; `headings` are those of the figures."""
+    """An HTML table in which each row is a name followed by one cell for each heading.
+
+    The texts are not escaped.
+    """
 
     def line(tag: str, name: str, *cells: str) -> str:
         figures = "".join(
@@ -44,5 +50,6 @@ def table_html(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def estimates_html(estimates: Mapping[str, Estimate]) -> str:
+    """An HTML table with each figure's name, value and confidence interval."""
     rows = ((n, figure_text(n, e.value), interval_text(n, e)) for n, e in estimates.items())
     return table_html(("", INTERVAL), rows)

@@ -38,13 +38,18 @@ MARGIN = 4
 
 
 class Card(NamedTuple):
+    """One thumbnail in a gallery: the image's path, its caption and the colour of its frame."""
+
     path: str
     caption: str
     frame: QColor | None = None
 
 
 def paint_thumbnail(painter: QPainter, box: QRect, picture: object, frame: QColor | None) -> None:
-    """What a PictureLoader gave, fitted into `box`."""
+    """Paint a result of `PictureLoader.get` in `box`.
+
+    An image is scaled to fit. None gives a grey box, and an error a grey box marked "unreadable".
+    """
     if isinstance(picture, QImage):
         fitted = QRect(box.topLeft(), picture.size().scaled(box.size(), Qt.KeepAspectRatio))
         fitted.moveCenter(box.center())
@@ -59,12 +64,13 @@ def paint_thumbnail(painter: QPainter, box: QRect, picture: object, frame: QColo
 
 
 def label_card(path: str, truth: float, caption: str = "") -> Card:
-    """Framed and captioned by its label, so that colour is never the only sign."""
+    """A card that shows the label `truth` (1, 0 or NaN) both as a frame colour and in words."""
     label, colour = LABELS.get(truth, ("", None))
     return Card(path, f"{caption} {label}".strip() or os.path.basename(path), colour)
 
 
 def selected_places(view: QAbstractItemView) -> list[int]:
+    """The positions of the view's selected rows, in ascending order."""
     spans = view.selectionModel().selection()
     return sorted({place for span in spans for place in range(span.top(), span.bottom() + 1)})
 
@@ -107,7 +113,10 @@ class _Delegate(QStyledItemDelegate):
 
 
 class Gallery(QListView):
-    """Shows rows of some table, and speaks of them by their numbers in that table."""
+    """A grid of thumbnails for some rows of a table.
+
+    Its methods take and return row numbers of that table, not positions in the grid.
+    """
 
     current_changed = pyqtSignal()
     selection_changed = pyqtSignal()
@@ -127,10 +136,10 @@ class Gallery(QListView):
         self.setVerticalScrollMode(QListView.ScrollPerPixel)
         self.setSelectionMode(QListView.ExtendedSelection)
         self._quiet = False
-        self.selectionModel().currentChanged.connect(lambda: self._tell(self.current_changed))
-        self.selectionModel().selectionChanged.connect(lambda: self._tell(self.selection_changed))
+        self.selectionModel().currentChanged.connect(lambda: self._emit(self.current_changed))
+        self.selectionModel().selectionChanged.connect(lambda: self._emit(self.selection_changed))
 
-    def _tell(self, signal: Any) -> None:
+    def _emit(self, signal: Any) -> None:
         if not self._quiet:
             signal.emit()
 
@@ -140,7 +149,10 @@ class Gallery(QListView):
         card: Callable[[int], Card] | None = None,
         selected: Collection[int] = (),
     ) -> None:
-        """Emits no `selection_changed`: the user did not make this selection."""
+        """Show `rows`, each as `card(row)`, and select those in `selected`.
+
+        `selection_changed` is not emitted, because the user did not make this selection.
+        """
         self._quiet = True
         self.cards.beginResetModel()
         self.cards.rows, self.cards.card = rows, card or self.cards.card
@@ -157,6 +169,7 @@ class Gallery(QListView):
         self.current_changed.emit()
 
     def use_plain_thumbnails(self) -> None:
+        """Load the thumbnails afresh from the image files, with no overlay."""
         self.loader.use(plain_thumbnail(round(self.side * self.devicePixelRatioF())))
 
     def current_row(self) -> int | None:

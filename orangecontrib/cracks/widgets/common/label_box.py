@@ -18,7 +18,11 @@ MOST_SHOWN, MOST_UNSCROLLED = 60, 4
 
 
 class LabelBox:
-    """The user's answers go into `chosen`, which is the widget's own setting."""
+    """The "Labels" box, with a combo box for the meaning of each label in the data.
+
+    `chosen` is the widget's own setting, and the user's answers are written into it. `unlabelled`
+    is the text to show for data without labels.
+    """
 
     def __init__(
         self, parent: QWidget, chosen: dict[str, str], changed: Callable[[], None], unlabelled: str
@@ -38,12 +42,14 @@ class LabelBox:
 
     @property
     def meanings(self) -> dict[str, str]:
+        """The meaning of each of the data's labels, except those that are still unclear."""
         return {name: meaning for name, meaning in self._found.items() if meaning}
 
     def set_enabled(self, enabled: bool) -> None:
         self._scroll.setEnabled(enabled)
 
     def set_data(self, data: Table | None, inherited: Meanings | None = None) -> None:
+        """List the labels in `data`. `inherited` holds meanings that a model remembers."""
         counts: dict[str, int] = {}
         known, note = dict(self.chosen), "No data."
         if data is not None:

@@ -14,9 +14,10 @@ WAITING = "Waiting for the connected model."
 def detector_for(
     widget: BuiltinWidget, model: CrackModel | None, data: Table | None
 ) -> Detector | None:
-    """The linked model, else the one that scored the data, else the widget's built-in one.
+    """The connected model's detector, else the one that scored `data`, else the built-in one.
 
-    None while a link is there but empty: nothing may stand in for that model.
+    Returns None if the Model input is connected but no model has arrived yet, so that the widget
+    waits rather than show another detector's results.
     """
     if model is not None or widget.is_linked("Model"):
         return model and model.detector
@@ -27,6 +28,7 @@ def detector_for(
 
 
 def model_facts(detector: Detector) -> dict[str, object]:
+    """The detector's name, training and threshold, by the titles shown in widgets and reports."""
     record = detector.training
     facts: dict[str, object] = {"Detector": detector.name}
     images = of_each_class(record["sound_images"], record["cracked_images"])

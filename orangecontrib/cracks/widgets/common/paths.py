@@ -1,4 +1,4 @@
-"""Paths in settings: plain literals that follow a workflow when it moves with its files."""
+"""Paths in settings, which stay valid when a workflow is moved together with its files."""
 
 import os
 from contextlib import suppress
@@ -8,7 +8,11 @@ from Orange.widgets.widget import OWWidget
 
 
 class SavedPath:
-    """Keeps `value` in the widget's dict setting `setting`."""
+    """A path, `value`, that is saved in the widget's dict setting named `setting`.
+
+    It is saved both as an absolute path and relative to the workflow. On loading, the relative one
+    is used if it exists.
+    """
 
     def __init__(self, widget: OWWidget, setting: str) -> None:
         self._widget, self._setting = widget, setting

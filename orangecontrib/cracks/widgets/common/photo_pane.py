@@ -1,4 +1,4 @@
-"""A photograph of any size, to zoom down to single pixels."""
+"""A pane that shows a photograph of any size and can zoom in to single pixels."""
 
 import math
 
@@ -12,14 +12,17 @@ from PIL import Image
 
 from .pictures import to_qimage
 
-SMALLEST_LEVEL = 512
-PIXELS_SHOW_AT = 4  # screen pixels each
-NEAREST_VIEW = 12
-SMALLEST_FRAME = 240
+SMALLEST_LEVEL = 512  # pixels; a pyramid ends once its longer side is no more than this
+PIXELS_SHOW_AT = 4  # from this zoom on, image pixels are drawn as squares
+NEAREST_VIEW = 12  # image pixels across the view at the greatest zoom
+SMALLEST_FRAME = 240  # the least width and height that `frame` shows, in image pixels
 
 
 def pyramid(pixels: np.ndarray) -> list[QImage]:
-    """Ever smaller copies, for painting at any zoom without losing hairlines or time."""
+    """The picture, followed by copies that are each half the size of the one before.
+
+    Painting from the copy nearest to the zoom is fast, and keeps hairline cracks visible.
+    """
     levels, picture = [to_qimage(pixels)], Image.fromarray(pixels)
     while max(picture.size) > SMALLEST_LEVEL:
         picture = picture.reduce(2)
@@ -28,6 +31,11 @@ def pyramid(pixels: np.ndarray) -> list[QImage]:
 
 
 class PyramidItem(QGraphicsItem):
+    """Paints the level of a `pyramid` that suits the zoom.
+
+    With `blocky`, enlarged pixels are drawn as squares rather than smoothed.
+    """
+
     def __init__(self, blocky: bool = True) -> None:
         super().__init__()
         self.setFlag(QGraphicsItem.ItemUsesExtendedStyleOption)
@@ -35,6 +43,7 @@ class PyramidItem(QGraphicsItem):
         self._rect, self._blocky = QRectF(), blocky
 
     def set_levels(self, levels: list[QImage], rect: QRectF | None = None) -> None:
+        """Show a pyramid stretched over `rect`, by default its own size. `[]` clears the item."""
         self.prepareGeometryChange()
         self._levels = levels
         self._rect = rect or (QRectF(levels[0].rect()) if levels else QRectF())
@@ -65,6 +74,8 @@ class PyramidItem(QGraphicsItem):
 
 
 class PhotoPane(PlotWidget):
+    """A view of one photograph, to zoom and pan. Coordinates are image pixels (x, y), y down."""
+
     def __init__(self, box: pg.ViewBox | None = None) -> None:
         super().__init__(enableMenu=False, viewBox=box or pg.ViewBox(enableMenu=False))
         self.hideAxis("left")
@@ -83,16 +94,18 @@ class PhotoPane(PlotWidget):
         self.box.sigResized.connect(lambda: self.fit() if self._fitted else None)
 
     def fit(self) -> None:
+        """Show the whole photograph, and keep it fitted when the pane is resized."""
         self._fitted = True
         if not self.photograph.boundingRect().isEmpty():
             self.box.setRange(self.photograph.boundingRect(), padding=0.01)
 
     def show_area(self, area: QRectF, padding: float = 0) -> None:
+        """Zoom to `area`, in image pixels. `padding` is a margin, as a share of its size."""
         self._fitted = False
         self.box.setRange(area, padding=padding)
 
     def frame(self, left: float, top: float, right: float, bottom: float) -> None:
-        """Zoom to something, with a little of its surroundings."""
+        """Zoom to a box given in image pixels, with some of its surroundings."""
         area = QRectF(0, 0, max(right - left, SMALLEST_FRAME), max(bottom - top, SMALLEST_FRAME))
         area.moveCenter(QRectF(left, top, right - left, bottom - top).center())
         self.show_area(area, 0.08)

@@ -11,10 +11,14 @@ def _adds(event: Any) -> bool:
 
 
 class PickingBox(pg.ViewBox):
-    """Both signals also say whether to add to the selection."""
+    """A view box that reports clicks and dragged rectangles.
+
+    Each signal's bool is true if Shift or Ctrl was held, to add to the selection. With `pans`,
+    dragging pans the view instead; with `shift_picks` too, Shift and drag still picks a rectangle.
+    """
 
     picked = pyqtSignal(QRectF, bool)  # in the view's coordinates
-    clicked = pyqtSignal(QPointF, bool)  # in the scene's
+    clicked = pyqtSignal(QPointF, bool)  # in the scene's coordinates
 
     def __init__(self, pans: bool = False, shift_picks: bool = False) -> None:
         super().__init__(enableMenu=False)

@@ -1,4 +1,4 @@
-"""Pictures made off the GUI thread, as they are needed, and kept within a bound."""
+"""Loading pictures on demand in a background thread, with a cache of limited size."""
 
 import logging
 import threading
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:
+    """A QImage copy of 8-bit RGB or RGBA pixels, (height, width, 3 or 4)."""
     height, width, channels = pixels.shape
     if channels == 4:
         source, fast = QImage.Format_RGBA8888, QImage.Format_ARGB32_Premultiplied
@@ -29,6 +30,7 @@ def to_qimage(pixels: np.ndarray) -> QImage:
 
 
 def plain_thumbnail(side: int) -> Callable[[str, Progress], QImage]:
+    """A function for `PictureLoader.use` that loads a thumbnail, `side` pixels on its long side."""
     return lambda path, _progress: to_qimage(thumbnail(read_image(path), side))
 
 
@@ -37,7 +39,7 @@ class _Outdated(Exception):
 
 
 class PictureLoader(QObject):
-    """`get` answers at once: with the result, the error that it gave, or None until `loaded`."""
+    """Makes pictures in a background thread, newest request first, and caches `most` of them."""
 
     loaded = pyqtSignal()
     _made = pyqtSignal(object, object, object)
@@ -54,7 +56,7 @@ class PictureLoader(QObject):
         self._made.connect(self._keep, Qt.QueuedConnection)
 
     def use(self, make: Callable[[Any, Progress], Any] | None) -> None:
-        """Forget everything, and make results with `make` from now on."""
+        """Empty the cache, and from now on make each picture with `make(key, progress)`."""
         with self._lock:
             self._make = make
             self._waiting.clear()
@@ -62,6 +64,11 @@ class PictureLoader(QObject):
         self._asked.clear()
 
     def get(self, key: Hashable) -> Any:
+        """The picture for `key`, or the exception that making it raised. Never blocks.
+
+        Returns None if the picture is not ready. It is then requested, and `loaded` is emitted when
+        it arrives.
+        """
         if key in self._kept:
             self._kept.move_to_end(key)
             return self._kept[key]
@@ -71,7 +78,7 @@ class PictureLoader(QObject):
             elif key not in self._asked and self._make:
                 self._asked.add(key)
                 self._waiting[key] = self._make
-                if len(self._waiting) > self._most:  # long since scrolled out of sight
+                if len(self._waiting) > self._most:  # the oldest has scrolled out of sight
                     self._asked.discard(self._waiting.popitem(last=False)[0])
                 self._pool.submit(self._make_newest)
         return None

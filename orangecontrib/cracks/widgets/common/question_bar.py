@@ -1,4 +1,4 @@
-"""A question across the top of a widget. It is no dialog, so a workflow never waits on it."""
+"""A question across the top of a widget. Unlike a dialog, it never blocks the workflow."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,8 @@ from AnyQt.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolic
 
 
 class QuestionBar(QFrame):
+    """A bar with a question, `text`, and buttons. It adds itself to `widget`, hidden."""
+
     def __init__(self, widget: QWidget) -> None:
         super().__init__(widget, frameShape=QFrame.StyledPanel)
         self.setSizePolicy(QSizePolicy.Preferred, QSizePolicy.Maximum)

@@ -10,6 +10,7 @@ from orangewidget.utils.signals import LazyValue
 
 
 def send_selection(widget: OWWidget, data: Table | None, rows: Sequence[int] | np.ndarray) -> None:
+    """Send `rows` on Selected Data, and all of `data` with a column that marks them on Data."""
     selected = None
     if data and len(rows):  # copying thousands of embeddings can wait until someone wants them
         selected = LazyValue[Table](lambda: data[rows], length=len(rows), domain=data.domain)

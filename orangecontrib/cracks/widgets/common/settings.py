@@ -1,4 +1,4 @@
-"""Settings that Orange can tell have changed."""
+"""A settings handler that lets Orange notice changes inside lists and dicts."""
 
 from copy import deepcopy
 from typing import Any
@@ -8,9 +8,10 @@ from Orange.widgets.widget import OWWidget
 
 
 class CopyingHandler(SettingsHandler):
-    """Orange compares a widget's settings with the very objects that it last loaded or saved.
+    """Deep-copies a widget's settings when they are loaded and saved.
 
-    A list or dict that was changed in place would equal itself, and be lost without a question.
+    Orange detects unsaved changes by comparing settings with the objects it last loaded or saved. A
+    list or dict changed in place would equal itself, so Orange would close without asking.
     """
 
     def initialize(self, instance: OWWidget, data: Any = None) -> None:

@@ -1,4 +1,4 @@
-"""Appears when the built-in network has seen the images, and says what takes its place."""
+"""The box that offers a stand-in network when the built-in one was trained on the input images."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ IN_USE = "Uses ConvNeXt-T, which has not seen these images.\n" + REASON
 
 
 class StandInBox:
-    """Keeps the user's choice in the widget's setting `stand_in`."""
+    """A check box for using the stand-in network, stored in the widget's setting `stand_in`."""
 
     def __init__(self, widget: CrackWidget, changed: Callable[[], None]) -> None:
         self._widget = widget
@@ -24,9 +24,11 @@ class StandInBox:
 
     @property
     def in_use(self) -> bool:
+        """Whether the images call for the stand-in and the user has left it switched on."""
         return self.needed and self._widget.stand_in
 
     def offer(self, needed: bool) -> None:
+        """Show the box if the stand-in is `needed`, and hide it otherwise."""
         self.needed = needed
         self.box.setVisible(needed)
         self._widget.Information.stand_in(IN_USE, shown=self.in_use)

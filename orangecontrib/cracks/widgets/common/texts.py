@@ -9,17 +9,19 @@ from ...wording import counted
 
 
 def text_label(parent: QWidget, text: str = "") -> QLabel:
-    """A wrapping label that shows users' text as text."""
+    """Add a wrapping label to `parent`. It shows plain text, so no name is read as HTML."""
     label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText)
     parent.layout().addWidget(label)
     return label
 
 
 def fact_lines(facts: Mapping[str, object]) -> str:
+    """One "name: value" line for each fact, or "None." if there are none."""
     return "\n".join(f"{name}: {value}" for name, value in facts.items()) or "None."
 
 
 def percent(share: float) -> str:
+    """A share from 0 to 1 as a percentage, such as "12.5%"; a dash for NaN."""
     return "–" if share != share else f"{share:.1%}"
 
 

@@ -15,13 +15,14 @@ def _workflow_of(widget: OWWidget) -> Any:
 
 
 def widgets_with(widget: OWWidget) -> list[OWWidget]:
-    """All of its workflow, itself included."""
+    """All the widgets in this widget's workflow, itself included."""
     if (workflow := _workflow_of(widget)) is None:
         return [widget]
     return [workflow.widget_for_node(node) for node in workflow.nodes]
 
 
 def links_into(widget: OWWidget) -> list[Any]:
+    """The enabled links that end at this widget; empty if it is in no workflow."""
     if (workflow := _workflow_of(widget)) is None:
         return []
     return [
@@ -30,13 +31,17 @@ def links_into(widget: OWWidget) -> list[Any]:
 
 
 def _file_of(widget: OWWidget) -> str:
-    """What File or CSV File Import has loaded."""
+    """The path that a File or CSV File Import widget has loaded; empty for other widgets."""
     item = widget.current_item() if type(widget).__name__ == "OWCSVFileImport" else None
     return item.path() if item else getattr(widget, "loaded_file", "")
 
 
 def located(widget: OWWidget, data: Table | None) -> Table | None:
-    """A spreadsheet's paths start from its own folder, which only the widget that read it knows."""
+    """`data` with the folder that its relative image paths start from; None if it is empty.
+
+    Paths in a spreadsheet are relative to the spreadsheet's folder. The table does not record that
+    folder, so it is taken from the widget upstream that read the file.
+    """
     if not data:
         return None
     folders = set()

@@ -16,7 +16,7 @@ KINDS = "Weights (*.safetensors *.pth *.pt *.bin)"
 
 
 class WeightsBox:
-    """Keeps its file in the widget's setting `weights_file`."""
+    """The "Pretrained weights" box. The user's file is stored in the setting `weights_file`."""
 
     def __init__(self, widget: CrackWidget, changed: Callable[[], None]) -> None:
         self._widget, self._changed = widget, changed
@@ -34,10 +34,12 @@ class WeightsBox:
             self.use(path)
 
     def use(self, path: str) -> None:
+        """Take the weights from the file `path`; an empty path means the published weights."""
         self.file.value = path
         self._changed()
 
     def describe(self, backbone: Backbone, takes_file: bool = True) -> None:
+        """Show where the backbone's weights come from. `takes_file` enables "Use a File…"."""
         self._file_action.setEnabled(takes_file)
         weights = WEIGHTS.get(backbone.weights)
         self._missing = None
@@ -51,6 +53,9 @@ class WeightsBox:
         self.note.setText(text)
 
     def ask_ahead(self) -> None:
-        """For when there is no job to ask: Test and Score and Predictions cannot ask themselves."""
+        """Ask now about a large download that the weights will need, although no job is running.
+
+        Orange's Test and Score and Predictions may be the first to need them, and cannot ask.
+        """
         if self._missing and needs_consent(self._missing):
             self._widget.ask_to_download(self._missing)

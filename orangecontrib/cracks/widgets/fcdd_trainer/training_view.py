@@ -38,6 +38,8 @@ class _Previews(QWidget):
 
 
 class TrainingView:
+    """Fills the trainer's main area with example images, the loss curve and a status line."""
+
     def __init__(self, widget: QWidget) -> None:
         self._widget = widget
         self.previews = _Previews()
@@ -60,8 +62,9 @@ class TrainingView:
         self.finish("")
 
     def add(self, step: Step) -> None:
+        """Take in one progress report: its message, and its loss and pictures if it has any."""
         if step.message.split()[0] != self._message.partition(" ")[0]:
-            self._pace.clear()  # another stage has another pace
+            self._pace.clear()  # a new stage runs at another speed, so estimate afresh
         self._message = step.message
         if step.loss is not None:
             self.losses.append(step.loss)
@@ -72,6 +75,7 @@ class TrainingView:
             self._timer.start()
 
     def finish(self, text: str) -> None:
+        """Stop estimating the time left, and show `text` in the status line."""
         self._timer.stop()
         self._draw_losses()
         self.status.setText(text)

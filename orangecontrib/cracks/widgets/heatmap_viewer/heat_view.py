@@ -15,17 +15,20 @@ from ...progress import Progress
 from ..common.photo_pane import PhotoPane, PyramidItem, pyramid
 from ..common.pictures import to_qimage
 
-LARGEST_LAYER = 2048
+LARGEST_LAYER = 2048  # pixels on the longer side of the coloured heatmap
 
 
 @dataclass(frozen=True)
 class Layers:
+    """An image and its coloured heatmap as pyramids, and its hot spots' boxes in image pixels."""
+
     image: list[QImage]
     heat: list[QImage]
     spots: list[Box]
 
 
 def layers_of(detector: Detector, path: str, progress: Progress) -> Layers:
+    """Read an image and compute the layers that `HeatView` shows for it."""
     image, heat = read_image(path), map_of(detector, path, progress)
     shrink = min(1, LARGEST_LAYER / max(image.shape))
     shape = [max(1, round(n * shrink)) for n in image.shape[:2]]
@@ -34,6 +37,8 @@ def layers_of(detector: Detector, path: str, progress: Progress) -> Layers:
 
 
 class HeatView(QWidget):
+    """Two panes that zoom and pan together: the plain image, and the image with its heatmap."""
+
     def __init__(self) -> None:
         super().__init__()
         self.plain, self.overlaid = self._panes = PhotoPane(), PhotoPane()
@@ -60,7 +65,7 @@ class HeatView(QWidget):
         self._heat.set_levels(layers.heat if layers else [], self.plain.photograph.boundingRect())
 
     def step(self, direction: int) -> None:
-        """To the next or previous hot spot; after the last comes the whole image."""
+        """Zoom to the next (1) or previous (-1) hot spot. After the last comes the whole image."""
         if self.layers is None:
             return
         count = len(self.layers.spots)
@@ -73,11 +78,14 @@ class HeatView(QWidget):
                 pane.frame(*self.layers.spots[place])
 
     def set_look(self, side_by_side: bool, opacity: float) -> None:
+        """Show or hide the plain pane, and set the heatmap's opacity, from 0 to 1."""
         self._heat.setOpacity(opacity)
         self.plain.setVisible(side_by_side)
 
 
 class ColourBar(QWidget):
+    """The heatmap's colour scale, with a tick at the detector's threshold."""
+
     def __init__(self) -> None:
         super().__init__()
         self._detector: Detector | None = None

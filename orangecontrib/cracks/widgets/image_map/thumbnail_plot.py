@@ -20,7 +20,10 @@ SELECTED = QColor("#F0C000")
 
 
 def spread_out(places: np.ndarray, side: int) -> list[int]:
-    """Places, the earlier ones first, whose squares of that side do not overlap."""
+    """Indices of `places` at which squares of `side` pixels can be drawn without overlapping.
+
+    `places` is (n, 2), as (x, y) in screen pixels. Earlier places are preferred.
+    """
     cells = np.floor(places / (side / 2)).astype(np.int64)
     firsts = np.sort(np.unique(cells[:, 0] * 2**20 + cells[:, 1], return_index=True)[1])
     taken: dict[tuple[int, int], tuple[float, float]] = {}
@@ -76,6 +79,11 @@ class _Thumbnails(pg.GraphicsObject):
 
 
 class ThumbnailPlot(PlotWidget):
+    """A scatter plot of images, which can be selected by clicking or dragging.
+
+    `points` holds each image's (x, y) in data units, and `selected` a bool for each image.
+    """
+
     selection_changed = pyqtSignal()
 
     def __init__(self, parent: QWidget) -> None:
@@ -93,6 +101,7 @@ class ThumbnailPlot(PlotWidget):
         view.clicked.connect(self._click)
 
     def set_images(self, paths: Sequence[str]) -> None:
+        """Start again with these images, unselected and with no positions yet."""
         self.paths, count = paths, len(paths)
         self.priority = np.random.default_rng(0).permutation(count)
         self.selected = np.zeros(count, bool)
@@ -101,10 +110,12 @@ class ThumbnailPlot(PlotWidget):
         self.loader.use(plain_thumbnail(LARGEST_SIDE))
 
     def set_colours(self, codes: np.ndarray, colours: Sequence[QColor]) -> None:
+        """Give image i the colour `colours[codes[i]]`."""
         self.codes, self.colours = codes, colours
         self.item.update()
 
     def fit(self) -> None:
+        """Zoom to show all points."""
         known = self.points[np.isfinite(self.points).all(1)]
         if len(known):
             (left, bottom), (right, top) = known.min(0), known.max(0)
@@ -112,6 +123,7 @@ class ThumbnailPlot(PlotWidget):
         self.item.update()
 
     def select_area(self, area: QRectF, add: bool = False) -> None:
+        """Select the images in `area`, in data units. With `add`, keep the old selection too."""
         inside = (self.points >= (area.left(), area.top())) & (
             self.points <= (area.right(), area.bottom())
         )

@@ -50,6 +50,11 @@ class _Gap:
 
 
 class CalibrationPlots(QWidget):
+    """The ROC curve, the histogram of scores, and the rates against the threshold.
+
+    `dragged` gives the threshold while the user drags its line; `dropped` follows on release.
+    """
+
     dragged = pyqtSignal(float)
     dropped = pyqtSignal()
 
@@ -79,6 +84,7 @@ class CalibrationPlots(QWidget):
         return line
 
     def set_evidence(self, labelled: LabelledScores | None) -> None:
+        """Redraw the three plots for these labelled scores; None empties them."""
         for plot in (self.roc, self.histogram, self.rates):
             plot.clear()
         ink = self.palette().text().color()
@@ -88,7 +94,7 @@ class CalibrationPlots(QWidget):
         scores, cracked = labelled.scores, labelled.cracked
         curve = Curve.of(scores, cracked)
         edges = np.histogram_bin_edges(_log(scores), BINS)
-        # A rate changes only at an image's score. Slopes would not meet the ends of the gap.
+        # Draw the rates as steps at the scores: sloping lines would miss the ends of the J bar.
         jumps = np.r_[curve.thresholds[0], np.unique(scores)[::-1].repeat(2), curve.thresholds[-1]]
         rates = []
         for rows, counts, colour in (
@@ -123,6 +129,7 @@ class CalibrationPlots(QWidget):
             self.rates_gap.add_to(self.rates)  # last, to lie over the threshold's line
 
     def set_threshold(self, threshold: float, confusion: Confusion) -> None:
+        """Move the markers to `threshold`, at which the counts are `confusion`."""
         place = float(_log(threshold))
         for line in self.lines:
             line.setValue(place)
