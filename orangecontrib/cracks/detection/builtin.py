@@ -9,8 +9,8 @@ from .model_file import from_bytes
 
 BUILTIN = "builtin"
 BACKBONE_TITLES = {BUILTIN: "Built-in", **{name: row.title for name, row in BACKBONES.items()}}
-FIRST_EDITION = 1  # what a workflow rests on if it does not say
-EDITION = 2  # earlier ones ship too, for the workflows that rest on them
+FIRST_EDITION = 1  # assumed for a saved workflow that records no edition
+EDITION = 2  # the newest; earlier editions ship too, so that saved workflows keep their results
 EDITIONS = range(EDITION, FIRST_EDITION - 1, -1)
 
 
@@ -27,18 +27,22 @@ def _edition(number: int) -> Detector:
 
 
 def builtin_detector(edition: int = EDITION) -> Detector:
-    """Its weights are inside it, so whatever is saved from it keeps them for good."""
+    """The built-in detector of this edition, loaded once.
+
+    It holds its own weights, so a model saved from it does not change when the add-on is updated.
+    """
     return _edition(edition)
 
 
 def backbone_named(name: str) -> Backbone:
+    """The backbone with this name in BUILTIN_NAMES or BACKBONES; KeyError for any other name."""
     if name in BUILTIN_NAMES:
         return builtin_detector(BUILTIN_NAMES[name]).backbone
     return BACKBONES[name]
 
 
 def edition_of(backbone: Backbone) -> int | None:
-    """The edition whose weights these are, however the head or the threshold was changed."""
+    """The edition of the built-in detector that has this backbone's weights, or None."""
     if backbone.weights != BUILTIN:
         return None
     return next((n for n in EDITIONS if _edition(n).backbone.checksum == backbone.checksum), None)

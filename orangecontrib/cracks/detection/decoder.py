@@ -16,14 +16,18 @@ def _block(inputs: int, outputs: int, side: int, stride: int = 1, gap: int = 1) 
 
 
 def stages(resnet: Any, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
-    """The outputs of a ResNet's first three stages."""
+    """The outputs of a ResNet's first three stages, each as (image, channel, row, column)."""
     fine = resnet.layer1(resnet.relu(resnet.maxpool(resnet.bn1(resnet.conv1(pixels)))))
     middle = resnet.layer2(fine)
-    return fine, middle, resnet.layer3.forward(middle)  # not by a call, where a cut network ends
+    # Calling `forward` directly skips the hook that stops a cut network at this layer.
+    return fine, middle, resnet.layer3.forward(middle)
 
 
 class MaskDecoder(nn.Module):
-    """Works on cells of 4 x 4 pixels throughout, which a processor does far faster than pixels."""
+    """Predicts for each pixel whether it is crack.
+
+    Every layer works on blocks of 4 x 4 pixels, which is far faster on a CPU than full resolution.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,7 +36,7 @@ class MaskDecoder(nn.Module):
         self.middle = _block(128, WIDTH, 1)
         self.context = _block(WIDTH, WIDTH, 3)
         self.fine = _block(64, WIDTH, 1)
-        self.detail = _block(3, WIDTH, 8, 4)  # ResNet's pooling forgets where in a cell a line is
+        self.detail = _block(3, WIDTH, 8, 4)  # restores the position that ResNet's pooling loses
         self.merge = _block(WIDTH, WIDTH, 3)
         self.output = nn.Conv2d(WIDTH, 16, 3, padding=1)
 

@@ -17,10 +17,10 @@ from ..networks.catalog import Backbone
 
 @dataclass(frozen=True)
 class Pooling:
-    """From a map to a score: the mean of all its cells, or of the hottest `cells`.
+    """The rule that turns a map into a score: the mean of all cells, or of the hottest `cells`.
 
-    More concrete holds more look-alikes, so the score of a map with n times `tile_cells` cells is
-    divided by 1 + `area_penalty` ln n.
+    A larger image holds more things that look like cracks, so the score of a map with n times
+    `tile_cells` cells is divided by 1 + `area_penalty` ln n.
     """
 
     rule: Literal["mean", "hottest"]
@@ -29,12 +29,15 @@ class Pooling:
     tile_cells: int = 256
 
     def count(self, size: int) -> int:
+        """How many cells are averaged in a map of `size` cells."""
         return size if self.rule == "mean" else min(self.cells, size)
 
     def pooled(self, heat: np.ndarray) -> float:
+        """The score of a map before the area penalty."""
         return float(np.sort(heat, axis=None)[-self.count(heat.size) :].mean(dtype=np.float32))
 
     def __call__(self, heat: np.ndarray) -> float:
+        """The score of a map, with the area penalty."""
         tiles = max(heat.size / self.tile_cells, 1)
         return self.pooled(heat) / (1 + self.area_penalty * math.log(tiles))
 
@@ -47,7 +50,7 @@ class ColourScale:
     high: float
 
     def position(self, multiples: np.ndarray | float) -> np.ndarray:
-        """From 0 to 1 along the scale."""
+        """Where multiples of the threshold lie on the scale, from 0 (`low`) to 1 (`high`)."""
         within = np.clip(multiples, self.low, self.high)
         return np.log(within / self.low) / np.log(self.high / self.low)
 
@@ -69,7 +72,11 @@ def _digest(text: str, tensors: Mapping[str, np.ndarray]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """Turns an image into a map and the map into a score. Cracked means above `threshold`."""
+    """A network that gives an image a score; an image is cracked if that is above `threshold`.
+
+    `trained_on` and `calibrated_on` hold the content hashes of the images that it has seen.
+    `labels` gives the meaning of each label name, and `training` records how it was trained.
+    """
 
     backbone: Backbone
     head: Head
@@ -78,23 +85,24 @@ class Detector:
     colours: ColourScale
     threshold: float = 1.0
     threshold_rule: str = "not set"
-    threshold_cells: int = 0  # the size of a typical map among those that set the threshold
+    threshold_cells: int = 0  # cells in the median map of the images that set the threshold
     trained_on: frozenset[str] = field(default=frozenset(), repr=False)
     calibrated_on: frozenset[str] = field(default=frozenset(), repr=False)
     labels: Meanings = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    source_photographs: frozenset[str] = field(default=frozenset(), repr=False)  # of its tiles
-    decoder: Mapping[str, np.ndarray] | None = field(default=None, repr=False)  # of masks
+    # The numbers of SDNET2018's source photographs whose tiles it has seen.
+    source_photographs: frozenset[str] = field(default=frozenset(), repr=False)
+    decoder: Mapping[str, np.ndarray] | None = field(default=None, repr=False)  # for MaskDecoder
 
     @cached_property
     def map_identity(self) -> str:
-        """Equal for detectors whose maps are equal, so a new threshold recomputes nothing."""
+        """A hash of all that the maps depend on, for cache keys. It leaves out the threshold."""
         parts = [self.backbone.identity, self.backbone.stride, repr(self.sizing), self.head.layers]
         return _digest(json.dumps(parts, sort_keys=True), self.head.tensors)
 
     @cached_property
     def mask_identity(self) -> str:
-        """Equal for detectors whose maps and masks are equal."""
+        """A hash of all that the maps and the masks depend on, for cache keys."""
         return _digest(self.map_identity, self.decoder or {})
 
     @property
@@ -106,7 +114,10 @@ class Detector:
         return scores > self.threshold
 
     def probability(self, scores: np.ndarray) -> np.ndarray:
-        """Rises strictly with the score and is one half at the threshold; not a true frequency."""
+        """Scores mapped to the range 0 to 1, with the threshold at one half.
+
+        The order of the scores is kept, but the result is not a calibrated probability.
+        """
         return scores / (scores + self.threshold)
 
     def _key(self) -> tuple[object, ...]:

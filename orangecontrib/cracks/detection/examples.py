@@ -1,4 +1,4 @@
-"""Training examples: tiles turned and drawn on, then run through the frozen network once."""
+"""Training examples: tiles are turned, given drawn anomalies and run through the backbone once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from ..networks.frozen import FrozenNetwork
 from ..progress import Progress, Step
 from .recipes import Recipe
 
-SOUND, DRAWN, REAL = 0, 1, 2
+SOUND, DRAWN, REAL = 0, 1, 2  # kinds of example: uncracked, with a drawn anomaly, really cracked
 PREVIEWS, PREVIEW_SIDE = 6, 160
 
 
 @dataclass(frozen=True)
 class Plan:
-    """For each example: its kind, its tile, and which of the eight ways it is turned."""
+    """The examples to make: for each its kind, its tile's index and its orientation (0 to 7)."""
 
     kinds: np.ndarray
     tiles: np.ndarray
@@ -31,9 +31,13 @@ class Plan:
 
 
 def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> Plan:
-    """Examples for `sound` tiles followed by `cracked` ones; those of the cracked come last."""
+    """Plan the examples for a list of `sound` uncracked tiles followed by `cracked` cracked ones.
+
+    The examples made from cracked tiles come last in the plan.
+    """
 
     def copies(tiles: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The tile and orientation of `count` examples. A tile's first copy is not turned."""
         rounds, which = np.divmod(np.arange(count), max(tiles, 1))
         first_turn = rng.integers(7, size=tiles)[which]
         return which, np.where(rounds == 0, 0, 1 + (first_turn + rounds) % 7)
@@ -41,10 +45,10 @@ def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> P
     count = recipe.examples or 2 * sound
     which, ways = copies(sound, count)
     drawn = np.arange(count) >= round(count * (1 - recipe.anomalous_share))
-    if recipe.examples is None:  # as Gao et al. do: any half, turned or not
+    if recipe.examples is None:  # Gao et al. draw on a random half, whether turned or not
         drawn = rng.permutation(drawn)
     real = cracked * recipe.crack_copies
-    if recipe.examples:  # many real cracks need no copies, and must not swamp time and memory
+    if recipe.examples:  # with many real cracks, copies would only cost time and memory
         real = min(real, max(recipe.most_tiles // 2, cracked))
     real_which, real_ways = copies(cracked, real)
     kinds = np.r_[np.where(drawn, DRAWN, SOUND), np.full(len(real_which), REAL)]
@@ -52,7 +56,7 @@ def plan_examples(sound: int, cracked: int, recipe: Recipe, rng: Generator) -> P
 
 
 def cell_cover(mask: np.ndarray, backbone: Backbone, cells: int) -> np.ndarray:
-    """The share of each of the backbone's cells that a mask covers."""
+    """The share (0 to 1) of each cell that a tile's mask covers, with shape (cells, cells)."""
     stride = backbone.stride
     start = stride + round(backbone.offset - stride / 2)
     window = np.pad(mask, stride)[start : start + cells * stride, start : start + cells * stride]
@@ -60,7 +64,11 @@ def cell_cover(mask: np.ndarray, backbone: Backbone, cells: int) -> np.ndarray:
 
 
 class Examples:
-    """Stored features as (example, row, column, channel), filled in the order of the plan."""
+    """The backbone's features of the planned examples, of which the first `count` are filled in.
+
+    `features` is (example, row, column, channel). `cover` is (example, row, column), and holds the
+    share of each cell that a drawn anomaly covers.
+    """
 
     features: torch.Tensor
     cover: torch.Tensor
@@ -72,7 +80,7 @@ class Examples:
         self._recipe, self._backbone, self._network = recipe, backbone, network
         side = recipe.sizing.side
         _, channels, cells, _ = network(np.zeros((1, side, side, 3), np.uint8)).shape
-        # Sixteen bits halve the memory; half precision could overflow where bf16 cannot.
+        # bfloat16 halves the memory. So would float16, but it could overflow.
         self.features = torch.empty(len(plan), cells, cells, channels, dtype=torch.bfloat16)
         self.cover = torch.zeros(len(plan), cells, cells)
 
@@ -91,11 +99,12 @@ class Examples:
         return picture
 
     def preview(self, tiles: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+        """RGB close-ups of the first few drawn anomalies, to show to the user."""
         drawn = np.flatnonzero(self.plan.kinds == DRAWN)[:PREVIEWS]
         return tuple(self._close_up(int(number), tiles) for number in drawn)
 
     def _close_up(self, number: int, tiles: Sequence[np.ndarray]) -> np.ndarray:
-        """A hairline would vanish in a thumbnail of the whole tile."""
+        """A crop around the drawn anomaly, as a hairline would vanish in a thumbnail."""
         picture, cover = self._draw(number, tiles), self.cover[number].numpy()
         row, column = np.multiply(
             np.unravel_index(cover.argmax(), cover.shape), self._backbone.stride
@@ -103,6 +112,7 @@ class Examples:
         return Sizing("tiles", PREVIEW_SIDE).tile_at(picture, row, column)
 
     def fill(self, tiles: Sequence[np.ndarray], until: int, progress: Progress) -> None:
+        """Compute the features of further examples until `count` reaches `until`."""
         first = self.count
         while self.count < until:
             progress(Step((self.count - first) / (until - first), "Preparing examples"))

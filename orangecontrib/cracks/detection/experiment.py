@@ -37,7 +37,10 @@ TIMED_IMAGES, TIMED_SECONDS = 40, 2
 
 @dataclass(frozen=True)
 class Trial:
-    """One run's settings. Its seed is that of both the recipe and the split."""
+    """The settings of one run. The recipe and the split share one seed.
+
+    With `by_photograph`, the tiles of a source photograph stay in one set.
+    """
 
     recipe: Recipe
     plan: SplitPlan
@@ -45,17 +48,20 @@ class Trial:
 
     @property
     def variant(self) -> str:
+        """A title that all repeats of these settings share."""
         cracks = self.plan.training_cracks
         real = "a few" if cracks is None else cracks
         return f"{self.recipe.name} recipe, {self.recipe.backbone}, {real} real cracks"
 
     @property
     def file_name(self) -> str:
+        """The name, without a suffix, of the files that the run writes."""
         words = (self.recipe.name, self.recipe.backbone, self.plan.training_cracks, self.plan.seed)
         return "-".join(str(word) for word in words if word is not None).replace(":", "_")
 
     @property
     def settings(self) -> dict[str, object]:
+        """The settings as plain values, for the run's JSON record."""
         return {
             **described(self.recipe),
             "split": asdict(self.plan),
@@ -65,6 +71,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Run:
+    """The result of one trial. `test` has its test set's scores, and `model` its file if kept."""
+
     trial: Trial
     figures: dict[str, float]
     skipped: list[Skipped]
@@ -73,13 +81,14 @@ class Run:
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
+        """The test set's figures with their confidence intervals, by name."""
         return self.test.estimates(self.figures["Threshold"])
 
 
 def trials_of(
     recipes: Sequence[Recipe], plans: Sequence[SplitPlan], repeats: int, by_photograph: bool = True
 ) -> list[Trial]:
-    """Every recipe meets the same splits."""
+    """`repeats` trials for each pair of a recipe and a plan. All recipes get the same splits."""
     return [
         Trial(replace(recipe, seed=plan.seed + n), replace(plan, seed=plan.seed + n), by_photograph)
         for recipe in recipes
@@ -117,6 +126,7 @@ def _figures(
 def _run(
     trial: Trial, images: ImageFolder, truth: np.ndarray, sheet: Path, progress: Progress
 ) -> tuple[Detector, dict[str, float], list[Skipped]]:
+    """Split, train, calibrate and test once, and write each image's set and score to `sheet`."""
     groups = source_photographs(images.names) if trial.by_photograph else [None] * len(truth)
     parts, paths = split(images.names, truth, groups, trial.plan), np.array(images.paths, object)
     rows = {which: np.flatnonzero(parts == which) for which in (TRAINING, CALIBRATION, TEST)}
@@ -163,44 +173,51 @@ def run_trials(
     keep_models: bool = False,
     progress: Progress = silent,
 ) -> Iterator[Run]:
-    """Each run leaves its split, scores and record in `folder`, and is not done twice."""
+    """Run the trials in turn, writing the split, scores and figures of each to `folder`.
+
+    A trial that `folder` already holds, for the same data, device and versions, is read back.
+    """
     hashes = list(map(str, hashes_of(images.paths, part(progress, 0, 0))))
     data = hashlib.sha256(repr((images.names, hashes, truth.tolist())).encode()).hexdigest()
-    shared: dict[object, dict[Any, Any]] = {}
+    feature_stores: dict[object, dict[Any, Any]] = {}
     for number, trial in enumerate(trials):
         record, sheet, model = (
             folder / f"{trial.file_name}.{end}" for end in ("json", "csv", "fcdd")
         )
-        given = {
+        settings = {
             **trial.settings,
             "data": data,
             "device": str(best_device()),
             "versions": versions(),
         }
-        given = json.loads(json.dumps(given))
-        held = _read(record)
+        settings = json.loads(json.dumps(settings))
+        saved = _read(record)
         if (
-            held.get("settings") != given
+            saved.get("settings") != settings
             or not sheet.exists()
             or (keep_models and not model.exists())
         ):
             for stale in (record, model):
                 stale.unlink(missing_ok=True)
-            shared = {trial.recipe.backbone: shared.get(trial.recipe.backbone, {})}
+            feature_stores = {trial.recipe.backbone: feature_stores.get(trial.recipe.backbone, {})}
             within = part(progress, number / len(trials), (number + 1) / len(trials))
-            with sharing_features(shared[trial.recipe.backbone]):
+            with sharing_features(feature_stores[trial.recipe.backbone]):
                 detector, figures, skipped = _run(trial, images, truth, sheet, within)
             if keep_models:
                 save_detector(detector, model)
-            held = {"settings": given, "figures": figures, "skipped": list(map(asdict, skipped))}
+            saved = {
+                "settings": settings,
+                "figures": figures,
+                "skipped": list(map(asdict, skipped)),
+            }
             with replacing(record) as scratch:
-                scratch.write_text(json.dumps(held, indent=1))
-        skipped = [Skipped(**item) for item in held["skipped"]]
-        yield Run(trial, held["figures"], skipped, model if keep_models else None, _tested(sheet))
+                scratch.write_text(json.dumps(saved, indent=1))
+        skipped = [Skipped(**item) for item in saved["skipped"]]
+        yield Run(trial, saved["figures"], skipped, model if keep_models else None, _tested(sheet))
 
 
 def _tested(sheet: Path) -> LabelledScores:
-    """From the run's sheet, so that a run done earlier need not be trained again."""
+    """The test set's scores, read from a run's CSV file so that it need not be run again."""
     with sheet.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
         rows = [row for row in csv.DictReader(stream) if row["set"] == PARTS[TEST] and row["score"]]
     scores = np.array([float(row["score"]) for row in rows])
@@ -216,5 +233,5 @@ def _read(record: Path) -> dict[str, Any]:
 
 
 def best_run(runs: Sequence[Run]) -> Run:
-    """By calibration figures alone: the test sets choose nothing."""
+    """The run with the best calibration AUC, then Youden's J. Test figures play no part."""
     return max(runs, key=lambda r: (r.figures["Calibration AUC"], r.figures["Calibration Youden"]))

@@ -17,13 +17,15 @@ from .heads import HEADS, initialise, restored, stored
 from .losses import LOSSES, Batch
 from .recipes import Recipe
 
-ADAPTING_RATE = 0.1  # of the recipe's; more forgets what the built-in head knows
+ADAPTING_RATE = 0.1  # times the recipe's rate; a higher one erases what the built-in head learned
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A trained head, the mean loss of each epoch, and whether training was stopped early."""
+
     head: Head
-    losses: list[float]  # the mean of each epoch
+    losses: list[float]
     stopped: bool
 
 
@@ -60,7 +62,7 @@ class _Fitting:
 
     @torch.no_grad()
     def _adapted(self, start: Head) -> tuple[list[nn.Module], nn.Sequential]:
-        """A finished head, with what `finished` does to it undone."""
+        """The entry layer and trainable layers of a stored head, with `finished` undone."""
         entry, *layers = restored(start)
         last: Any = layers[-2]
         last.bias[1:] = last.bias[1:] / self.recipe.secondary_gain + self.recipe.secondary_bias
@@ -68,6 +70,7 @@ class _Fitting:
         return [entry], nn.Sequential(*layers).requires_grad_(True).train()
 
     def maps(self, rows: torch.Tensor) -> torch.Tensor:
+        """The head's maps for these examples, as (example, map, row, column)."""
         device = self.device
         features = (
             self.examples.features[rows].to(device.name, device.precision).permute(0, 3, 1, 2)
@@ -89,6 +92,7 @@ class _Fitting:
 
     @torch.no_grad()
     def finished(self) -> Head:
+        """The head in its stored form, with the recipe's secondary bias and gain applied."""
         last = self.head[-2]
         if isinstance(last, nn.Conv2d) and last.bias is not None:
             last.bias[1:] = (
@@ -99,7 +103,7 @@ class _Fitting:
 
     @torch.no_grad()
     def trusted(self) -> torch.Tensor:
-        """All examples but those made from the hottest sound tiles."""
+        """The indices of all examples but those made from the highest-scoring uncracked tiles."""
         plan = self.examples.plan
         sound = torch.from_numpy(np.flatnonzero(plan.kinds == SOUND))
         self.head.eval()
@@ -122,7 +126,10 @@ def fit_head(
     progress: Progress,
     start: Head | None = None,
 ) -> Fitted:
-    """From the head `start`, gently, or else from random weights."""
+    """Train a head on the examples: from random weights, or from `start` at a lower rate.
+
+    If `progress` raises StopAndKeep, the head is returned as it stands.
+    """
     fitting = _Fitting(examples, recipe, device, start)
     rate = recipe.learning_rate * (ADAPTING_RATE if start else 1)
     optimiser = torch.optim.AdamW(

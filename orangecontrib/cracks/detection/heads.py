@@ -32,6 +32,8 @@ LAYERS: dict[str, tuple[type[nn.Module], tuple[str, ...]]] = {
 
 
 def paper_head(channels: int) -> nn.Sequential:
+    """Gao et al.'s head for features with this many channels. It gives one map."""
+
     def block(inputs: int) -> list[nn.Module]:
         return [nn.Conv2d(inputs, 512, 3, padding=1), nn.BatchNorm2d(512), nn.ReLU()]
 
@@ -39,7 +41,7 @@ def paper_head(channels: int) -> nn.Sequential:
 
 
 def light_head(channels: int) -> nn.Sequential:
-    """Two maps, which add up to the heat: one for any crack, and one for wide cracks."""
+    """The default head. Its two maps, for any crack and for wide cracks, add up to the heat."""
     return nn.Sequential(
         nn.Conv2d(channels, 96, 1),
         nn.ReLU(),
@@ -52,7 +54,10 @@ HEADS: dict[str, Callable[[int], nn.Sequential]] = {"paper": paper_head, "light"
 
 
 def initialise(head: nn.Sequential, generator: torch.Generator) -> None:
-    """Torch's usual starting weights, but from a generator that no other thread draws on."""
+    """Set the convolutions' starting weights as torch does, but from `generator`.
+
+    Torch's global generator is shared with other threads, so a seed would not fix the result.
+    """
     for layer in head:
         if isinstance(layer, nn.Conv2d):
             bound = 1 / math.sqrt(layer.weight[0].numel())
@@ -61,6 +66,7 @@ def initialise(head: nn.Sequential, generator: torch.Generator) -> None:
 
 
 def stored(head: nn.Sequential) -> Head:
+    """The head as plain data. Raises CrackError if a model file cannot describe it."""
     layers = []
     for layer in head:
         name = type(layer).__name__
@@ -77,6 +83,7 @@ def stored(head: nn.Sequential) -> Head:
 
 
 def restored(head: Head) -> nn.Sequential:
+    """The torch module of a stored head, frozen and in evaluation mode."""
     module = nn.Sequential()
     try:
         with torch.device("meta"):

@@ -20,7 +20,10 @@ Box = tuple[float, float, float, float]
 
 @functools.cache
 def palette() -> np.ndarray:
-    """256 RGBA colours that grow lighter all the way, so that no hue needs telling apart."""
+    """The heatmap's colours as RGBA bytes with shape (256, 4), from cold to hot.
+
+    Lightness rises all the way, so that the scale can be read without telling hues apart.
+    """
     from matplotlib import colormaps
 
     colours = colormaps["plasma"](np.arange(256), bytes=True)
@@ -31,7 +34,10 @@ def palette() -> np.ndarray:
 def resampled(
     detector: Detector, cells: np.ndarray, image_shape: Sequence[int], shape: Sequence[int]
 ) -> np.ndarray:
-    """A map laid exactly over an upright image of `image_shape`, with `shape` values."""
+    """A map interpolated to `shape`, so that it lines up with an upright image of `image_shape`.
+
+    Both shapes are (rows, columns).
+    """
     backbone, sizing = detector.backbone, detector.sizing
     seen = [
         sizing.side if sizing.rule == "shrink" else n * sizing.scales[0] for n in image_shape[:2]
@@ -46,13 +52,13 @@ def resampled(
 def heat_levels(
     detector: Detector, heat: np.ndarray, image_shape: Sequence[int], shape: Sequence[int]
 ) -> np.ndarray:
-    """Indices into the palette, `shape` pixels of them."""
+    """The heat as indices into the palette (0 to 255), resampled to `shape` (rows, columns)."""
     levels = (detector.colours.position(heat / detector.threshold) * 255).astype(np.uint8)
     return resampled(detector, levels, image_shape, shape)
 
 
 def hot_spots(detector: Detector, heat: np.ndarray, image_shape: Sequence[int]) -> list[Box]:
-    """Each stretch of heat above the threshold, the hottest first."""
+    """A box around each region with heat above the threshold, the greatest total heat first."""
     from scipy import ndimage
 
     spots, count = ndimage.label(ndimage.maximum_filter(heat > detector.threshold, 3))
@@ -66,6 +72,7 @@ def hot_spots(detector: Detector, heat: np.ndarray, image_shape: Sequence[int]) 
 
 
 def overlay(image: np.ndarray, levels: np.ndarray, opacity: float = OPACITY) -> np.ndarray:
+    """An RGB image with the heatmap on top. `levels` is from `heat_levels`; `opacity` is 0 to 1."""
     colours = (palette() * (1, 1, 1, opacity)).astype(np.uint8)
     picture, layer = Image.fromarray(image), Image.fromarray(colours[levels])
     picture.paste(layer, mask=layer)

@@ -11,7 +11,7 @@ Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # standard errors to each side
 
 
 class Estimate(NamedTuple):
-    """A figure and its interval. What is unknown is NaN."""
+    """A figure with the ends of its confidence interval. An unknown number is NaN."""
 
     value: float
     low: float = nan
@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
 
 def rate(part: int, whole: int) -> Estimate:
-    """Wilson's interval, which keeps a width at 0 and at 100 %."""
+    """The share `part` / `whole` with Wilson's interval, which has a width even at 0 and at 1."""
     from scipy.stats import binomtest
 
     if not whole:
@@ -32,7 +32,7 @@ def rate(part: int, whole: int) -> Estimate:
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Of two rates counted on different images, by Newcombe's square-and-add."""
+    """`first` minus `second`, two rates from different images, with Newcombe's interval."""
     value = first.value - second.value
     return Estimate(
         value,
@@ -41,7 +41,7 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     )
 
 
-def _beaten(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+def _share_below(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each score, the share of `others` below it. A tie counts half."""
     others = np.sort(others)
     below, up_to = others.searchsorted(scores, "left"), others.searchsorted(scores, "right")
@@ -49,24 +49,27 @@ def _beaten(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def area_under_roc(cracked: np.ndarray, sound: np.ndarray) -> Estimate:
-    """From each class's scores, with a score interval after Newcombe.
+    """The AUC of the cracked against the uncracked images' scores, with Newcombe's score interval.
 
-    Like Wilson's, it holds every AUC that the observed one is near by that AUC's own variance,
-    so it keeps a width at 1, where DeLong's interval and the bootstrap have none.
+    Like Wilson's, the interval holds every AUC that lies within Z of its own standard errors of the
+    observed one. So it still has a width at an AUC of 1, unlike DeLong's and the bootstrap's.
     """
     from scipy.optimize import brentq
 
     if not (fewer := min(len(cracked), len(sound))):
         return Estimate(nan)
-    placements = _beaten(cracked, sound), _beaten(sound, cracked)
+    placements = _share_below(cracked, sound), _share_below(sound, cracked)
     observed = float(placements[0].mean())
 
     def variance(auc: float) -> float:
-        """Hanley and McNeil's at the smaller size: more plain concrete reveals no missed crack."""
+        """Hanley and McNeil's variance, with both classes at the size of the smaller one.
+
+        More uncracked images say nothing about the kinds of crack that a small sample lacks.
+        """
         shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
         return auc * (1 - auc) * (1 + (fewer - 1) * shape) / fewer**2
 
-    # Hairlines that score like plain concrete can vary more than that formula allows.
+    # That formula is too small when some cracks score like plain concrete; DeLong's then widens it.
     delong = sum(some.var(ddof=1) / len(some) for some in placements if len(some) > 1)
     widening = max(1, delong / variance(observed)) if 0 < observed < 1 else 1
 
@@ -74,6 +77,7 @@ def area_under_roc(cracked: np.ndarray, sound: np.ndarray) -> Estimate:
         def excess(bound: float) -> float:
             return (auc - bound) ** 2 - Z**2 * widening * variance(bound)
 
-        return brentq(excess, 0, min(auc, 1 - 1e-12)) if auc else 0.0  # 1 is a root of its own
+        # At an AUC of 1 the bound 1 is a trivial root, so the search stops just short of it.
+        return brentq(excess, 0, min(auc, 1 - 1e-12)) if auc else 0.0
 
     return Estimate(observed, lower_bound(observed), 1 - lower_bound(1 - observed))

@@ -21,17 +21,17 @@ Slices = tuple[slice, slice]
 
 @dataclass(frozen=True)
 class Window:
-    """A part of one view of an image, and what the network made of it."""
+    """A rectangle of one view (the image at one scale), with the network's output for it."""
 
-    view: int  # 0 for the first scale
-    shape: tuple[int, ...]  # the view's
-    place: Slices  # in the view's pixels; it may reach into a mirrored margin
+    view: int  # the scale's index in the sizing
+    shape: tuple[int, ...]  # the whole view's (rows, columns), in pixels
+    place: Slices  # (rows, columns) in the view's pixels; it may reach into the mirrored padding
     features: np.ndarray  # as (channel, row, column)
-    heat: np.ndarray
+    heat: np.ndarray  # as (row, column), in cells
     stages: list[torch.Tensor]  # what a mask decoder takes, if the detector has one
 
     def cells(self, stride: int) -> Slices:
-        """Those outside the mirrored margin."""
+        """The (rows, columns) slices of `heat` that lie in the view and not in its padding."""
         rows, columns = (
             -(-(n - at.start) // stride) for n, at in zip(self.shape, self.place, strict=True)
         )
@@ -55,12 +55,12 @@ class Mapper:
         self._standardise, self._head = head[:entry], head[entry:]
 
     def _check(self, head: torch.nn.Module) -> None:
-        """A model file may describe parts that do not fit each other."""
+        """Raise CrackError if the head does not fit the backbone, as in a damaged model file."""
         damaged = CrackError("The model's head does not fit its backbone. The file is damaged.")
         side = self._sizing.side
         features = self.network(np.zeros((1, side, side, 3), np.uint8)).float().cpu()
         try:
-            heat = head(features).sum(1)  # on the processor, so that no device can be at fault
+            heat = head(features).sum(1)  # on the CPU, so that a GPU error cannot pass for damage
         except (RuntimeError, TypeError, ValueError) as error:
             if explained(error):
                 raise
@@ -72,7 +72,10 @@ class Mapper:
     def __call__(
         self, image: np.ndarray, progress: Progress = silent, watch: Watch | None = None
     ) -> np.ndarray:
-        """The hottest of the maps at each scale, with the cells of the first."""
+        """The heat of an RGB image as (row, column): for each cell, the maximum over the scales.
+
+        The cells are those of the first scale. `watch` is called with every window.
+        """
         first, *others = self._sizing.views(image)
         heat = self.stitched(first, progress, watch)
         for number, view in enumerate(others, 1):
@@ -102,7 +105,10 @@ class Mapper:
         progress: Progress,
         wanted: Callable[[Slices], bool] | None = None,
     ) -> Iterator[Window]:
-        """Of the view at the sizing's scale `number`."""
+        """Run the network over a view at scale index `number`, and yield each window.
+
+        `wanted` is given a window's place, and can return False to skip it.
+        """
         wide_only = self._sizing.wide_only and number > 0
         padded, rows, columns = self._sizing.cover(view, self._stride, wide_only)
         places = list(filter(wanted, product(rows, columns)))
@@ -120,7 +126,7 @@ class Mapper:
     def stitched(
         self, view: np.ndarray, progress: Progress, watch: Watch | None = None, number: int = 0
     ) -> np.ndarray:
-        """The map of one view."""
+        """The heat of one view as (row, column), blended from its overlapping windows."""
         stride = self._stride
         total, weight = np.zeros((2, *(-(-n // stride) for n in view.shape[:2])))
         for window in self.windows(view, number, progress):

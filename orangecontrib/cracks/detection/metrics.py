@@ -22,7 +22,10 @@ def _ratio(part: float, whole: float) -> float:
 
 @dataclass(frozen=True)
 class Confusion:
-    """Counts with cracked as the positive class. A figure with nothing to count is NaN."""
+    """A confusion matrix with cracked as the positive class.
+
+    Its figures are shares, not percentages, and are NaN where the denominator is zero.
+    """
 
     tp: int
     fp: int
@@ -31,6 +34,7 @@ class Confusion:
 
     @classmethod
     def of(cls, cracked: np.ndarray, called: np.ndarray) -> "Confusion":
+        """Count from two boolean arrays: the labels (`cracked`) and the predictions (`called`)."""
         tn, fp, fn, tp = np.bincount(2 * cracked.astype(int) + called, minlength=4).tolist()
         return cls(tp, fp, fn, tn)
 
@@ -56,10 +60,14 @@ class Confusion:
 
     @property
     def youden(self) -> float:
+        """Youden's J: recall minus the false alarm rate, from -1 to 1."""
         return self.recall - self.false_alarm_rate
 
     def expected(self, images: int, crack_share: float) -> tuple[Estimate, Estimate]:
-        """The cracks found and the false alarms in a survey where cracks have that share."""
+        """The expected numbers of cracked images found and of false alarms, among `images` images.
+
+        `crack_share` is the share of those images (0 to 1) that are cracked.
+        """
         cracks, rates = images * crack_share, self.estimates()
         return rates["Recall"].times(cracks), rates[FALSE_ALARMS].times(images - cracks)
 
@@ -74,7 +82,8 @@ class Confusion:
     def estimates(self) -> dict[str, Estimate]:
         """The figures, the false alarm rate and Youden's J, each with its interval."""
         recall, alarms = rate(self.tp, self.tp + self.fn), rate(self.fp, self.fp + self.tn)
-        overlap = rate(self.tp, self.tp + self.fp + self.fn)  # F1 is no rate, but rises with this
+        # F1 is not a binomial rate, but it equals 2x / (1 + x) for this one.
+        overlap = rate(self.tp, self.tp + self.fp + self.fn)
         return {
             "Accuracy": rate(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn),
             "Precision": rate(self.tp, self.tp + self.fp),
@@ -87,7 +96,10 @@ class Confusion:
 
 @dataclass(frozen=True)
 class LabelledScores:
-    """The labelled, readable images that a detector has not seen, and how many it has."""
+    """The scores and labels of the readable, labelled images that a detector has not seen.
+
+    `rows` are their indices among all the images. `seen` counts those left out for being seen.
+    """
 
     rows: np.ndarray
     scores: np.ndarray
@@ -96,6 +108,7 @@ class LabelledScores:
 
     @classmethod
     def of(cls, scores: Scores, truth: np.ndarray, seen: np.ndarray) -> "LabelledScores":
+        """Select the images to count. `seen` is a boolean for each image."""
         usable = scores.readable & ~np.isnan(truth)
         rows = np.flatnonzero(usable & ~seen)
         return cls(rows, scores.values[rows], truth[rows] == 1, int((usable & seen).sum()))
@@ -116,14 +129,19 @@ class LabelledScores:
         return Confusion.of(self.cracked, self.scores > threshold)
 
     def figures(self, threshold: float) -> dict[str, float]:
+        """AUC, and the accuracy, precision, recall and F1 at this threshold, by name."""
         return {AUC: self.auc, **self.confusion(threshold).figures()}
 
     def estimates(self, threshold: float) -> dict[str, Estimate]:
+        """AUC and the confusion matrix's figures, by name, with their confidence intervals."""
         return {AUC: self.auc_estimate, **self.confusion(threshold).estimates()}
 
 
 def describe_shortage(cracked: np.ndarray) -> str | None:
-    """What to add, if figures rest on too few of a class. `cracked` has the counted images."""
+    """Advice on how many images to add if a class has too few to judge by, or else None.
+
+    `cracked` is a boolean for each image that the figures count.
+    """
     counts = {CRACKED: int(cracked.sum()), SOUND: int((~cracked).sum())}
     short = {kind: count for kind, count in counts.items() if count < FEWEST_TO_JUDGE}
     if not short or not len(cracked):
@@ -139,7 +157,7 @@ def describe_shortage(cracked: np.ndarray) -> str | None:
 
 
 def describe_seen(count: int, used: int, detector: Detector) -> str:
-    """Why `count` images are in no figure, beside the `used` ones that are."""
+    """A message that `count` images were left out as seen, while `used` others were counted."""
     text = f"{count} of {counted(count + used, 'image')} left out. The detector has seen them."
     if not detector.source_photographs:
         return text
@@ -150,10 +168,12 @@ def describe_seen(count: int, used: int, detector: Detector) -> str:
 
 
 def evidence_for_testing(detector: Detector, scores: Scores, truth: np.ndarray) -> LabelledScores:
+    """The labelled scores of the images that the detector was neither trained nor calibrated on."""
     return LabelledScores.of(scores, truth, has_seen(detector, scores.paths, scores.hashes))
 
 
 def evidence_for_calibrating(
     detector: Detector, scores: Scores, truth: np.ndarray
 ) -> LabelledScores:
+    """The labelled scores of the images that the detector was not trained on."""
     return LabelledScores.of(scores, truth, was_trained_on(detector, scores.paths, scores.hashes))

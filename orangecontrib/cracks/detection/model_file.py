@@ -19,8 +19,8 @@ from ..networks.catalog import Backbone
 from .detector import ColourScale, Detector, Head, Pooling
 
 FORMAT = "orange3-cracks detector"
-# 2 adds "photographs", the pooling's "allowance" and the sizing's "wide_only";
-# 3 adds the mask decoder's tensors and the sizing's "window".
+# Version 2 adds "photographs", the pooling's "allowance" (`area_penalty` in the code) and the
+# sizing's "wide_only". Version 3 adds the mask decoder's tensors and the sizing's "window".
 VERSION = 3
 SUFFIX = ".fcdd"
 MOST_BYTES = 2_000_000_000
@@ -38,6 +38,7 @@ def _renamed(values: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
 
 
 def to_bytes(detector: Detector) -> bytes:
+    """The content of the detector's .fcdd file."""
     backbone = detector.backbone
     description = {
         "format": FORMAT,
@@ -57,18 +58,21 @@ def to_bytes(detector: Detector) -> bytes:
         "training": dict(detector.training),
     }
     tensors = {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)}
-    held = {
+    parts = {
         "head": detector.head.tensors,
         "backbone": backbone.tensors,
         "decoder": detector.decoder,
     }
-    for part, own in held.items():
+    for part, own in parts.items():
         tensors |= {f"{part}/{name}": np.asarray(t, order="C") for name, t in (own or {}).items()}
     return safetensors.numpy.save({**tensors, "sha256": np.frombuffer(_digest(tensors), np.uint8)})
 
 
 def from_bytes(content: bytes, source: str = "The model") -> Detector:
-    """Saved Orange models name this function: it must stay where it is."""
+    """The detector in a .fcdd file's content. `source` names the file in error messages.
+
+    Pickled Orange models refer to this function, so it must keep its name and module.
+    """
     damaged = CrackError(f"{source} is damaged, or is not a crack detector ({SUFFIX}).")
     try:
         tensors = safetensors.numpy.load(content)
@@ -82,7 +86,7 @@ def from_bytes(content: bytes, source: str = "The model") -> Detector:
     raise CrackError(f"{source} was saved by a newer Orange3-Cracks. Update the add-on.")
 
 
-# A pickle holds the model file, so that both kinds of saved model migrate the same way.
+# A Detector is pickled as its .fcdd content, so old pickles and old files load by the same code.
 copyreg.pickle(Detector, lambda detector: (from_bytes, (to_bytes(detector),)))
 
 
@@ -112,6 +116,7 @@ def _detector(description: dict[str, Any], tensors: Mapping[str, np.ndarray]) ->
 
 
 def _can_outline(detector: Detector) -> bool:
+    """Whether the backbone and the sizing are those that a mask decoder needs."""
     backbone, sizing = detector.backbone, detector.sizing
     return (
         (backbone.architecture, backbone.layer, backbone.stride)
@@ -123,7 +128,7 @@ def _can_outline(detector: Detector) -> bool:
 
 
 def _checked(detector: Detector) -> Detector:
-    """A checksum does not show that the values make sense."""
+    """The detector, or ValueError if a value has a wrong type or range despite the checksum."""
     sizing, pooling, stride = detector.sizing, detector.pooling, detector.backbone.stride
     backbone = detector.backbone
     texts = backbone.architecture, backbone.layer, backbone.weights, backbone.checksum
@@ -158,6 +163,7 @@ def save_detector(detector: Detector, path: PathLike) -> None:
 
 
 def load_detector(path: PathLike) -> Detector:
+    """Read a .fcdd file. Raises CrackError if it is unreadable, damaged or of a newer version."""
     try:
         content = Path(path).read_bytes() if Path(path).stat().st_size < MOST_BYTES else b""
     except OSError as error:

@@ -15,42 +15,47 @@ from ..synthetic.lookalikes import draw_lookalikes
 from .detector import ColourScale, Pooling
 
 Anomalies = Callable[[np.ndarray, Generator], tuple[np.ndarray, np.ndarray]]
-"""From a sound tile to a copy with an anomaly, and the anomaly's mask."""
+"""A function that draws an anomaly on an uncracked RGB tile, and returns the tile and a mask."""
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """All the settings for training a detector."""
+
     name: str
     backbone: str | Backbone
     sizing: Sizing
     pooling: Pooling
     colours: ColourScale
-    head: str | Callable[[int], Any]  # a name in heads.HEADS, or from channels to nn.Sequential
+    head: str | Callable[[int], Any]  # a name in heads.HEADS, or a function of the channel count
     loss: str | Callable[..., Any]  # a name in losses.LOSSES, or a function like those
     anomalies: Anomalies
-    anomalous_share: float  # of the examples made from sound tiles
-    examples: int | None  # made from sound tiles; None for each tile and one turned copy
+    anomalous_share: float  # the share of `examples` that get a drawn anomaly
+    examples: int | None  # how many to make from uncracked tiles; None for two from each tile
     crack_copies: int  # examples made from each really cracked tile
-    most_tiles: int  # of either class
+    most_tiles: int  # the limit for each class
     epochs: int
     batch_size: int
     learning_rate: float
-    one_cycle: bool = False
+    one_cycle: bool = False  # warm the learning rate up, then lower it along a cosine
     weight_decay: float = 0.0
     dropout: float = 0.0  # of whole feature channels
-    standardise: bool = False
-    distrusted: float = 0.0  # the hottest share of the sound tiles, which may hide real cracks
-    secondary_bias: float = (
-        0.0  # lowers all maps but the first, so that they add heat only when sure
-    )
-    secondary_gain: float = 1.0  # then multiplies them
-    lowest_threshold: float = 0.0
+    standardise: bool = False  # scale each feature channel to mean 0 and variance 1
+    # This share of the uncracked tiles, the highest-scoring, is dropped after a quarter of the
+    # epochs, since they may hold cracks that nobody noticed.
+    distrusted: float = 0.0
+    # After training, the logits of all maps but the first become (logit - bias) * gain, so that
+    # those maps add heat only where they are confident.
+    secondary_bias: float = 0.0
+    secondary_gain: float = 1.0
+    lowest_threshold: float = 0.0  # the least that training may set the threshold to
     weights_file: str | None = None
     seed: int = 0
-    stand_in: str | None = None  # the backbone for images that a built-in one has seen
+    stand_in: str | None = None  # the backbone to use if the built-in one has seen the images
 
 
 def cracks_among_lookalikes(tile: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The tile with a drawn crack, and the crack's mask. Two in five also get look-alikes."""
     return draw_crack(draw_lookalikes(tile, rng) if rng.random() < 0.4 else tile, rng)
 
 
@@ -86,7 +91,7 @@ PAPER = Recipe(
     backbone="vgg16",
     sizing=Sizing("shrink"),
     pooling=Pooling("mean"),
-    colours=ColourScale(0.5, 256),  # a mean lies far below a crack's own cells
+    colours=ColourScale(0.5, 256),  # a crack's cells are far hotter than the map's mean
     head="paper",
     loss="fcdd",
     anomalies=draw_confetti,

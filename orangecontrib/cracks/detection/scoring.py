@@ -1,4 +1,4 @@
-"""Scores and maps for files, through the cache. Torch is loaded only if something is missing."""
+"""Scores and maps of image files. Torch is loaded only if a result is not in the cache."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -17,12 +17,15 @@ from .detector import Detector
 if TYPE_CHECKING:
     from .mapping import Mapper
 
-LARGER = 4  # times the area that a threshold was set on
+LARGER = 4  # warn of images with over this many times the area of those that set the threshold
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One entry for each file asked for; a skipped file has NaN and an empty hash."""
+    """The score, content hash and number of map cells of each file in `paths`.
+
+    A file that could not be read has NaN and an empty hash, and is listed in `skipped`.
+    """
 
     paths: Sequence[PathLike]
     values: np.ndarray
@@ -32,14 +35,16 @@ class Scores:
 
     @property
     def readable(self) -> np.ndarray:
+        """For each file, whether it has a score."""
         return ~np.isnan(self.values)
 
     def among(self, hashes: Collection[str]) -> np.ndarray:
+        """For each file, whether its content hash is one of `hashes`."""
         return np.array([digest in hashes for digest in self.hashes], bool)
 
 
 class MapJob:
-    """Gives an image's map of heat."""
+    """The job that computes an image's map of heat, as (row, column)."""
 
     result_type = np.ndarray
 
@@ -48,6 +53,7 @@ class MapJob:
         self._mapper: Mapper | None = None
 
     def mapper(self, progress: Progress) -> "Mapper":
+        """The detector ready to run, which is loaded on first use."""
         from .mapping import Mapper
 
         self._mapper = self._mapper or Mapper(self.detector, part(progress, 0, 0))
@@ -62,6 +68,7 @@ class MapJob:
 
 
 def map_of(detector: Detector, path: PathLike, progress: Progress = silent) -> np.ndarray:
+    """The heat of one image file as (row, column), with one value for each cell."""
     return compute_one(path, MapJob(detector), progress)
 
 
@@ -72,6 +79,7 @@ def score(
     run_options: RunOptions = CACHED,
     each_map: Callable[[Computed], None] | None = None,
 ) -> Scores:
+    """Score image files, skipping unreadable ones. `each_map` is called with each image's map."""
     count = len(paths)
     scores = Scores(paths, np.full(count, np.nan), [""] * count, np.zeros(count, int), [])
     for found in compute_each(paths, MapJob(detector), "Scoring", progress, run_options):
@@ -87,7 +95,10 @@ def score(
 
 
 def size_warning(detector: Detector, scores: Scores) -> str | None:
-    """Unless its scores allow for area, a detector's threshold suits one size of image."""
+    """A warning if some images are much larger than those that set the threshold, or else None.
+
+    A detector with an area penalty suits any size, and never gets the warning.
+    """
     count = int((scores.cells > LARGER * detector.threshold_cells).sum())
     if detector.pooling.area_penalty or not count:
         return None

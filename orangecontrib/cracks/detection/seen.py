@@ -1,4 +1,4 @@
-"""Which images a detector has seen. A figure that counted them would be too good."""
+"""Which images a detector has seen. Counting those would overstate its accuracy."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,8 @@ from ..files import PathLike
 from ..imaging.sdnet import photograph_in_name
 from .detector import Detector
 
-DISTINCTIVE_DIGITS = 4  # SDNET2018's 7001-12.jpg; anyone may name a file 101-3.jpg
+# A name such as 7001-12.jpg is surely SDNET2018's, but anyone may name a file 101-3.jpg.
+DISTINCTIVE_DIGITS = 4
 
 
 def was_trained_on(
@@ -21,7 +22,7 @@ def was_trained_on(
     names = [photograph_in_name(path) or "" for path in paths]
     listed = np.array([name in detector.source_photographs for name in names], bool)
     distinctive = np.array([len(name) == DISTINCTIVE_DIGITS for name in names], bool)
-    # A short number counts only if a known file among these shows that they are SDNET2018's.
+    # A three-digit name counts only if some file's hash shows that these are SDNET2018's tiles.
     return known | (listed & ((known & listed).any() or distinctive))
 
 

@@ -17,7 +17,11 @@ RuleName = Literal["youden", "f1", "false-alarms", "misses", "manual"]
 
 @dataclass(frozen=True)
 class Rule:
-    """`value` is the largest share of false alarms or of misses, or the threshold itself."""
+    """How to choose a threshold.
+
+    `value` is the largest allowed share (0 to 1) for "false-alarms" and "misses", and the threshold
+    itself for "manual". The other rules ignore it.
+    """
 
     name: RuleName = "youden"
     value: float = 0.05
@@ -34,7 +38,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class Curve:
-    """Every distinct decision that a threshold can make, the highest threshold first."""
+    """The ROC curve as counts: at each threshold, the cracked and the uncracked images above it.
+
+    The thresholds run from high to low, with one between each pair of neighbouring scores.
+    """
 
     thresholds: np.ndarray
     found: np.ndarray
@@ -53,7 +60,11 @@ class Curve:
 
 
 def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> float:
-    """Midway between neighbouring scores; among equally good thresholds, the fewest misses."""
+    """The threshold that best meets `rule`, given the scores and a boolean label for each.
+
+    It lies midway between two neighbouring scores. Of equally good thresholds the lowest is taken,
+    which misses the fewest cracks.
+    """
     if rule.name == "manual":
         if not 0 <= rule.value < np.inf:
             raise CrackError("A threshold is a number of zero or more.")
@@ -75,7 +86,8 @@ def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> flo
     elif rule.name == "f1":
         merit = found / (found + alarms + cracks)
     elif rule.name == "false-alarms":
-        # Raise no alarm that finds no crack; without cracks, use all that the cap allows.
+        # Within the cap, find the most cracks and then raise the fewest false alarms.
+        # With no cracked images, take the lowest threshold that the cap allows.
         gain = found * (sound + 1) - alarms if cracks else alarms
         merit = np.where(alarms <= rule.value * sound + 1e-9, gain, -np.inf)
     else:
@@ -87,7 +99,10 @@ def choose_threshold(scores: np.ndarray, cracked: np.ndarray, rule: Rule) -> flo
 def calibrate(
     detector: Detector, scores: Scores, labelled: LabelledScores, rule: Rule | None = None
 ) -> Detector:
-    """The same detector with a threshold chosen on `labelled`."""
+    """A copy of the detector with its threshold chosen on `labelled`, by default by Youden's J.
+
+    `labelled` must have been selected from `scores`. The copy records those images as seen.
+    """
     rule = rule or Rule()
     threshold = choose_threshold(labelled.scores, labelled.cracked, rule)
     rows = labelled.rows

@@ -30,17 +30,24 @@ from .thresholds import Rule, choose_threshold
 from .training_set import gather
 
 UNDESCRIBED = ("name", "weights_file", "stand_in")
-HELD_BACK_ALARMS = 0.1  # loose enough that a few unnoticed cracks do not set the threshold
+# The share of held-back images that may be false alarms at the first threshold. It is high enough
+# that a few unnoticed cracks among them do not set the threshold.
+HELD_BACK_ALARMS = 0.1
 
 
 @dataclass(frozen=True)
 class Trained:
+    """A new detector, and the files that training could not read."""
+
     detector: Detector
     skipped: list[Skipped]
 
 
 def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
-    """By its name in the table, or as 'timm name:layer'."""
+    """The recipe's backbone, with the weights of `recipe.weights_file` if that is set.
+
+    The recipe may give a Backbone, the name of a listed one, or 'timm name:layer'.
+    """
     backbone, file = recipe.backbone, recipe.weights_file
     if isinstance(backbone, str) and ":" in backbone:
         name, _, layer = backbone.partition(":")
@@ -67,10 +74,11 @@ def train(
     progress: Progress = silent,
     labels: Meanings | None = None,
 ) -> Trained:
-    """Train on images that are sound, but for those marked in `cracked` (NaN leaves one out).
+    """Train a detector on image files, and give it a first threshold.
 
-    `groups` names each image's source photograph. `labels` is only recorded in the model. If the
-    built-in backbone has seen the images, the recipe's `stand_in` takes its place.
+    `cracked` has 1 for a cracked image, 0 for an uncracked one and NaN to leave one out; without
+    it, all are uncracked. `groups` names each image's source photograph. `labels` is only recorded
+    in the model. If the built-in backbone has seen the images, the recipe's `stand_in` replaces it.
     """
     started = time.perf_counter()
     truth = np.zeros(len(paths)) if cracked is None else np.asarray(cracked, float)
@@ -99,13 +107,14 @@ def train(
         fitted = fit_head(examples, recipe, network.device, report, start)
         pooling = replace(recipe.pooling, tile_cells=(recipe.sizing.side // backbone.stride) ** 2)
         detector = Detector(backbone, fitted.head, recipe.sizing, pooling, recipe.colours)
-        if base and recipe.sizing == DEFAULT.sizing:  # then it can outline cracks as its base does
+        if base and recipe.sizing == DEFAULT.sizing:  # the built-in mask decoder still fits
             detector = replace(detector, sizing=base.sizing, decoder=base.decoder)
         return fitted, detector
 
     stage = part(progress, 0.08, prepared)
     if images.large_cracked:
-        # A label does not say where in a photograph the crack is; a first detector does.
+        # A label does not say where in a photograph the crack is. A preliminary detector, trained
+        # without real cracks, picks the tile.
         examples.fill(tiles, int((plan.kinds != REAL).sum()), part(stage, 0, 0.5))
         _, finder = fitted_detector(lambda _: stage(Step(0.5, "Finding the labelled cracks")))
         tiles += _hottest_tiles(finder, images.large_cracked, part(stage, 0.5, 0.9))
@@ -140,6 +149,7 @@ def train(
 def _hottest_tiles(
     detector: Detector, paths: Sequence[PathLike], progress: Progress
 ) -> list[np.ndarray]:
+    """From each image, the tile around its hottest cell."""
     mapper, backbone, tiles = Mapper(detector), detector.backbone, []
     for number, path in enumerate(paths):
         view = next(detector.sizing.views(read_surface(path)))
@@ -167,12 +177,16 @@ def _with_first_threshold(
 
 
 def versions() -> dict[str, str]:
+    """The versions of Python and of the packages that affect training, by name."""
     packages = ("Orange3-Cracks", "torch", "torchvision", "timm", "numpy", "pillow", "scikit-learn")
     return {"Python": platform.python_version(), **{name: version(name) for name in packages}}
 
 
 def described(recipe: Recipe) -> dict[str, Any]:
-    """The recipe's settings, with functions by name. The file holds the rest in its own right."""
+    """The recipe's numbers, texts and functions' names, for the record of a training run.
+
+    Sizing, pooling and colours are left out, as the model file stores them separately.
+    """
     settings: dict[str, Any] = {"recipe": recipe.name}
     for setting in fields(recipe):
         value = getattr(recipe, setting.name)

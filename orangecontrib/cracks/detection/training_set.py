@@ -25,12 +25,15 @@ MOST_TILES_SCORED = 600
 
 @dataclass
 class TrainingSet:
+    """The RGB tiles to train on, and the uncracked images held back for the first threshold."""
+
     sound_tiles: list[np.ndarray] = field(default_factory=list)
     crack_tiles: list[np.ndarray] = field(default_factory=list)
-    large_cracked: list[PathLike] = field(default_factory=list)  # the crack has yet to be found
+    # Cracked images larger than a tile, in which the crack has yet to be located.
+    large_cracked: list[PathLike] = field(default_factory=list)
     held_back: list[PathLike] = field(default_factory=list)
-    sound_images: int = 0
-    hashes: set[str] = field(default_factory=set)
+    sound_images: int = 0  # how many uncracked images were read and not held back
+    hashes: set[str] = field(default_factory=set)  # of all labelled images, used or not
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -50,14 +53,17 @@ class _Reader:
         self.result.skipped.append(Skipped(row, str(self.paths[row]), str(error)))
 
     def shuffled(self, truth: np.ndarray, progress: Progress) -> tuple[list[int], list[int]]:
-        """Rows of distinct sound and cracked images, in an order that only content and seed set."""
+        """The rows of the uncracked and of the cracked images, shuffled and without copies.
+
+        The order depends only on the files' content and the seed, not on their names or order.
+        """
         rows: dict[str, int] = {}
         labelled = np.flatnonzero(~np.isnan(truth)).tolist()
         hashes = hashes_of([self.paths[row] for row in labelled], progress)
         for row, digest in zip(labelled, hashes, strict=True):
             if isinstance(digest, UnreadableImage):
                 self.skip(row, digest)
-            elif digest not in rows or truth[row] == 1:  # of two labels, fear the crack
+            elif digest not in rows or truth[row] == 1:  # if copies disagree, cracked wins
                 rows[digest] = row
         self.result.hashes.update(rows)
         order = self.rng.permutation([rows[digest] for digest in sorted(rows)]).tolist()
@@ -80,7 +86,7 @@ class _Reader:
 def _until(
     images: Iterable[_Sampled], cost: Callable[[_Sampled], int], most: int, fewest: int
 ) -> list[_Sampled]:
-    """The first images, as many as it takes to spend `most`."""
+    """The first images, until their costs add up to `most` and there are at least `fewest`."""
     taken, spent = [], 0
     for image in images:
         taken.append(image)
@@ -91,7 +97,7 @@ def _until(
 
 
 def _held_back(rows: list[int], groups: Sequence[str | None] | None) -> list[int]:
-    """Whole photographs where there are enough of them; else single images."""
+    """The rows to hold back: whole source photographs if there are enough, else single images."""
     wanted = int(np.clip(round(len(rows) * HELD_BACK_SHARE), *HELD_BACK_RANGE))
     numbers = group_numbers([groups[row] if groups else None for row in rows])
     sizes = np.bincount(numbers)
@@ -109,6 +115,10 @@ def gather(
     recipe: Recipe,
     progress: Progress,
 ) -> TrainingSet:
+    """Read as many of the labelled images as the recipe needs, and cut them into tiles.
+
+    `groups` names each image's source photograph. Raises CrackError if too few are uncracked.
+    """
     reader = _Reader(paths, recipe)
     result = reader.result
     sound_rows, cracked_rows = reader.shuffled(truth, part(progress, 0, 0.2))
