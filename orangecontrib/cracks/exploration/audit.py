@@ -1,4 +1,4 @@
-"""Ranking labels by how strongly the other images speak against them."""
+"""Finding labels that are likely wrong, because similar images have the other label."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,29 +17,34 @@ MOST_IMAGES = 100_000
 FEWEST_OF_A_CLASS = 3
 DIMENSIONS = 128
 NEIGHBOURS = 15
-NEIGHBOURS_SAY = 0.25
+NEIGHBOURS_SAY = 0.25  # the weight of the neighbours' vote; the classifier has the rest
 REGULARISATION = 1.0
-SUSPECT = 0.5
+SUSPECT = 0.5  # a label with more suspicion than this is listed as likely wrong
 
 
 @dataclass(frozen=True)
 class Audit:
-    """`suspicion` runs from 0 to 1, and is NaN for an image that cannot be judged."""
+    """The result of a label audit, with one entry for each image in its arrays.
+
+    `suspicion` is the estimated probability (0 to 1) that an image's label is wrong, or NaN if it
+    cannot be judged. `neighbours` gives a judged row the rows most like it, the nearest first.
+    """
 
     suspicion: np.ndarray
     neighbours: dict[int, list[int]]
     duplicates: Duplicates
-    conflicting: np.ndarray  # has a copy with the other label
-    unjudged: str | None  # why no label could be judged
+    conflicting: np.ndarray  # true for a group of copies in which both labels occur
+    unjudged: str | None  # the reason, if no label could be judged
 
     @property
     def ranked(self) -> np.ndarray:
+        """The rows of the judged images, the most suspect first."""
         order = np.argsort(-self.suspicion, kind="stable")
         return order[~np.isnan(self.suspicion[order])]
 
 
 def _reduced(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The main directions of the unit vectors, scaled to a total variance of one."""
+    """The principal components of the rows' unit vectors, scaled to a total variance of one."""
     from sklearn.utils.extmath import randomized_svd
 
     space = Space.of(vectors)
@@ -52,22 +57,22 @@ def _reduced(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return points / max(np.sqrt(points.var(0).sum()), 1e-9)
 
 
-def _chances(
+def _crack_probabilities(
     points: np.ndarray, cracked: np.ndarray, folds: np.ndarray, progress: Progress
 ) -> np.ndarray:
-    """Each image's chance of a crack, by a classifier that never saw its fold."""
+    """Each image's probability of a crack, from a classifier trained on the other folds."""
     from sklearn.linear_model import LogisticRegression
 
-    chances = np.empty(len(points))
+    probabilities = np.empty(len(points))
     for fold in np.unique(folds):
         progress(Step(fold / (folds.max() + 1), "Checking labels"))
         x, y = points[folds != fold], cracked[folds != fold]
         if y.all() or not y.any():
-            chances[folds == fold] = 0.5  # nothing to learn from
+            probabilities[folds == fold] = 0.5  # nothing to learn from
             continue
         classifier = LogisticRegression(C=REGULARISATION, max_iter=300).fit(x, y)
-        chances[folds == fold] = classifier.predict_proba(points[folds == fold])[:, 1]
-    return chances
+        probabilities[folds == fold] = classifier.predict_proba(points[folds == fold])[:, 1]
+    return probabilities
 
 
 def suspicion_of(
@@ -77,14 +82,20 @@ def suspicion_of(
     groups: np.ndarray,
     progress: Progress = silent,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For `rows`, the suspicion and the nearest others. A group never judges its own images."""
+    """The suspicion (0 to 1) of each of `rows`, and its nearest rows as (row, neighbour).
+
+    `cracked` and `groups` have one entry for each of `rows`. An image is judged only by images
+    outside its own group.
+    """
     points = _reduced(vectors, rows)
-    chances = _chances(points, cracked, folds_of(groups, cracked), part(progress, 0, 0.4))
-    strangers = len(rows) - np.bincount(groups).max()
-    count = max(1, min(NEIGHBOURS, strangers, len(rows) // 4))
+    probabilities = _crack_probabilities(
+        points, cracked, folds_of(groups, cracked), part(progress, 0, 0.4)
+    )
+    outside_group = len(rows) - np.bincount(groups).max()
+    count = max(1, min(NEIGHBOURS, outside_group, len(rows) // 4))
     near = nearest(points, points, count, part(progress, 0.4, 1), apart=groups)
-    chances += NEIGHBOURS_SAY * (cracked[near].mean(1) - chances)
-    return np.where(cracked, 1 - chances, chances), rows[near]
+    probabilities += NEIGHBOURS_SAY * (cracked[near].mean(1) - probabilities)
+    return np.where(cracked, 1 - probabilities, probabilities), rows[near]
 
 
 def audit(
@@ -94,6 +105,7 @@ def audit(
     progress: Progress = silent,
     run_options: RunOptions = CACHED,
 ) -> Audit:
+    """Find the copies among the images, and judge each label by the embeddings in `vectors`."""
     if len(paths) > MOST_IMAGES:
         raise CrackError(f"An audit takes at most {MOST_IMAGES:,} images. Take a part at a time.")
     duplicates = find_duplicates(paths, part(progress, 0, 0.7), run_options)
@@ -109,7 +121,8 @@ def audit(
     if min(cracked.sum(), (~cracked).sum()) < FEWEST_OF_A_CLASS:
         reason = f"That needs at least {FEWEST_OF_A_CLASS} cracked and as many uncracked images."
         return Audit(suspicion, {}, duplicates, conflicting, reason)
-    # Copies tend to share a mistake. Other tiles of a photograph are the best witnesses.
+    # Copies tend to share a wrong label, so they must not judge each other. Tiles of one source
+    # photograph may, as they are the most alike.
     groups = np.where(copies[rows] < 0, len(paths) + rows, copies[rows])
     suspicion[rows], near = suspicion_of(vectors, rows, cracked, groups, part(progress, 0.7, 1))
     neighbours = dict(zip(rows.tolist(), near.tolist(), strict=True))

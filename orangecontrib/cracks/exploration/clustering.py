@@ -1,4 +1,4 @@
-"""Ward clustering, with the result of Orange's Distances and Hierarchical Clustering."""
+"""Ward clustering that gives the same result as Orange's Distances and Hierarchical Clustering."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,14 @@ from ..errors import CrackError
 from ..progress import Progress, Step, part, silent
 from .neighbours import Distance, Space, blocks, joined_groups, nearest, usable_rows
 
-EXACT_LIMIT = 14_000  # their distances take 1.6 GB
+EXACT_LIMIT = 14_000  # rows; the distance matrix of this many takes 1.6 GB
 SAMPLE = 10_000
 NO_CLUSTER = -1
 
 
 @dataclass(frozen=True)
 class Cut:
-    """The top `clusters`, or with `height` those below that percentage of the tree's height."""
+    """Where to cut a tree: into `clusters` clusters or, if set, at `height` % of its height."""
 
     clusters: int = 20
     height: float | None = None
@@ -23,7 +23,11 @@ class Cut:
 
 @dataclass(frozen=True)
 class Tree:
-    """Merges of leaves, the lowest first, and the leaf that stands for each row."""
+    """A dendrogram, as the pairs of leaves whose clusters merge and the heights, the lowest first.
+
+    `leaf_of` gives each row's leaf, or NO_CLUSTER. If only a sample was clustered, `exact` is false
+    and every other row has the nearest leaf.
+    """
 
     pairs: np.ndarray
     heights: np.ndarray
@@ -31,7 +35,7 @@ class Tree:
     exact: bool
 
     def cut(self, cut: Cut) -> np.ndarray:
-        """Each row's cluster, the largest being 0; NO_CLUSTER for a row with no values."""
+        """Each row's cluster, numbered from 0 by falling size; NO_CLUSTER if it has no values."""
         leaves = len(self.pairs) + 1
         if cut.clusters < 1 or not 0 <= (cut.height or 0) <= 100:
             raise CrackError("Ask for at least one cluster, or a height from 0 to 100 %.")
@@ -63,7 +67,10 @@ def _squared_distances(points: np.ndarray, distance: Distance, progress: Progres
 
 
 def _merge(squares: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest-neighbour chain. SciPy's cannot be cancelled, and stalls other threads."""
+    """Ward's merges and their heights, by the nearest-neighbour chain. It overwrites `squares`.
+
+    SciPy's version cannot be cancelled, and blocks other threads while it runs.
+    """
     count = len(squares)
     sizes, gone = np.ones(count), np.zeros(count)
     pairs, heights = np.empty((count - 1, 2), int), np.empty(count - 1)
@@ -89,14 +96,17 @@ def _merge(squares: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndar
 
 
 def leaves_among(rows: np.ndarray) -> np.ndarray:
-    """All of the rows, or a fixed sample of them when they are too many."""
+    """The rows to cluster: all of them, or a repeatable sample if they are over EXACT_LIMIT."""
     if len(rows) <= EXACT_LIMIT:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, SAMPLE, replace=False))
 
 
 def ward(vectors: np.ndarray, distance: Distance = "cosine", progress: Progress = silent) -> Tree:
-    """Above EXACT_LIMIT rows, a sample is clustered and each other row joins its nearest in it."""
+    """The tree of Ward's hierarchical clustering of the rows of `vectors`.
+
+    Above EXACT_LIMIT rows, a sample is clustered and each other row joins its nearest in that.
+    """
     rows = usable_rows(vectors)
     if not len(rows):
         raise CrackError("There are no embeddings to cluster. Connect Crack Embedder.")

@@ -1,4 +1,4 @@
-"""Copies of one picture, also when saved again, resized, brightened, turned or mirrored."""
+"""Finding copies of a picture, even if saved again, resized, brightened, turned or mirrored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,12 +16,12 @@ from .neighbours import blocks, joined_groups, nearest, unit_rows
 
 SIDE = 32
 CANDIDATES = 4
-LEAST_AGREEMENT = 0.8
+LEAST_AGREEMENT = 0.8  # the cosine similarity from which two fingerprints count as copies
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    """For each image its group of copies (-1: none), and its content's hash ("": unreadable)."""
+    """Each image's group of copies (-1 if it has no copy) and content hash ("" if unreadable)."""
 
     groups: np.ndarray
     hashes: list[str]
@@ -29,10 +29,10 @@ class Duplicates:
 
 
 def fingerprint(image: np.ndarray) -> np.ndarray:
-    """Where the picture is lighter than its surroundings.
+    """The local contrast of an RGB image, from -1 to 1, with shape (SIDE, SIDE).
 
-    Embeddings will not do: any two tiles of plain concrete have nearly the same one. Values are
-    capped so that a joint or shadow counts for no more than the grain beside it.
+    Embeddings cannot find copies, as any two tiles of plain concrete have nearly the same one.
+    Values are capped so that a joint or shadow counts for no more than the grain beside it.
     """
     grey = resize(resize(image, 4 * SIDE, 4 * SIDE).mean(2, dtype=np.float32), SIDE, SIDE)
     detail = grey - ndimage.median_filter(grey, 5)
@@ -48,12 +48,16 @@ class _FingerprintJob:
 
 
 def _near_pairs(prints: np.ndarray, progress: Progress) -> np.ndarray:
-    # The sizes of cosine coefficients ignore mirroring; adding their transpose ignores turning.
+    """The indices, as (pair, 2), of fingerprints that agree in one of the eight orientations."""
+    # Candidates are found by a key that is the same in every orientation: mirroring keeps the
+    # magnitudes of the DCT's coefficients, and a quarter turn only transposes them.
     keys = np.empty((len(prints), (SIDE // 2) ** 2), np.float32)
     for rows in blocks(len(prints)):
-        sizes = np.abs(fft.dctn(prints[rows].reshape(-1, SIDE, SIDE), axes=(1, 2), norm="ortho"))
-        sizes = sizes[:, : SIDE // 2, : SIDE // 2]
-        keys[rows] = (sizes + sizes.transpose(0, 2, 1)).reshape(len(sizes), -1)
+        magnitudes = np.abs(
+            fft.dctn(prints[rows].reshape(-1, SIDE, SIDE), axes=(1, 2), norm="ortho")
+        )
+        magnitudes = magnitudes[:, : SIDE // 2, : SIDE // 2]
+        keys[rows] = (magnitudes + magnitudes.transpose(0, 2, 1)).reshape(len(magnitudes), -1)
     candidates = nearest(keys, keys, CANDIDATES + 1, progress)
     turns = [turned(np.arange(SIDE**2).reshape(SIDE, SIDE), way).ravel() for way in range(8)]
     agreement = np.empty(candidates.shape)
@@ -67,6 +71,7 @@ def _near_pairs(prints: np.ndarray, progress: Progress) -> np.ndarray:
 def find_duplicates(
     paths: Sequence[PathLike], progress: Progress = silent, run_options: RunOptions = CACHED
 ) -> Duplicates:
+    """Group the files that show the same picture."""
     reading = part(progress, 0, 0.7)
     results = compute_each(paths, _FingerprintJob(), "Comparing", reading, run_options)
     found = collect(results, len(paths))

@@ -1,4 +1,4 @@
-"""From images to vectors, on this computer. Torch is loaded only if the cache lacks one."""
+"""Embedding images as vectors, locally. Torch is loaded only if a vector is not in the cache."""
 
 import functools
 from collections.abc import Sequence
@@ -38,7 +38,13 @@ SCORE_WEIGHT = 1.5  # of the crack score, against 1 for all the features togethe
 
 @dataclass(frozen=True)
 class Embedder:
-    """A fixed function of one image. Saved classifiers hold one, so its fields must stay."""
+    """The settings that turn an image into a vector, whatever other images it comes with.
+
+    With a `focus` detector, the vector is the mean features of the `cells` hottest cells, followed
+    by two values for the score. Otherwise it is the backbone's output for the image resized to a
+    square of `side` pixels. Saved classifiers pickle an Embedder, so its fields must not be
+    renamed.
+    """
 
     name: str
     backbone: Backbone
@@ -50,11 +56,11 @@ class Embedder:
 
 @dataclass(frozen=True)
 class Embeddings:
-    """One vector for each of `rows`, the places of the files that could be read."""
+    """The vectors, as (image, feature), of the readable files. `rows` are those files' indices."""
 
     rows: np.ndarray
     vectors: np.ndarray
-    scores: np.ndarray | None  # the focus detector's, which come free
+    scores: np.ndarray | None  # the focus detector's score for each vector, if there is one
     hashes: list[str]
     skipped: list[Skipped]
 
@@ -67,7 +73,10 @@ def _shipped(name: str) -> Detector:
 def stand_in_focus(
     builtin: Detector, paths: Sequence[PathLike], progress: Progress = silent
 ) -> Detector | None:
-    """A detector that has not seen SDNET2018, if `builtin` has seen more of these images."""
+    """The stand-in detector, if `builtin` was trained on clearly more of these images, or None.
+
+    The stand-in was trained without SDNET2018, so figures on that set need leave nothing out.
+    """
     seen = share_seen(builtin, paths, progress)
     if seen > NEGLIGIBLE and seen > share_seen(_shipped("stand-in"), paths, progress) + NEGLIGIBLE:
         return _shipped("stand-in")
@@ -79,6 +88,10 @@ def embedder_for(
     focus: Detector | None = None,
     weights_file: PathLike | None = None,
 ) -> Embedder:
+    """The embedder for a name in NETWORKS.
+
+    `focus` replaces a crack-focused network's own detector. `weights_file` is for the others only.
+    """
     if network not in NETWORKS:
         raise CrackError(f"There is no network '{network}'. Choose one of {', '.join(NETWORKS)}.")
     if network in FOCUSED:
@@ -108,7 +121,7 @@ class _WholeImageJob:
 
 
 class _FocusedJob:
-    """Gives the mean features of the hottest cells, followed by the image's score."""
+    """The job that computes the mean features of an image's hottest cells, and then its score."""
 
     result_type = np.ndarray
 
@@ -128,7 +141,7 @@ class _FocusedJob:
             best[:] = sorted(best, key=lambda cell: cell[0])[-cells:]
 
         heat = self._maps.mapper(progress)(pixels, progress, watch)
-        source.keep(self._maps, heat)  # a viewer or Crack Measure may follow
+        source.keep(self._maps, heat)  # cache the map too, for a viewer or Crack Measure
         pooled = np.mean([features for _, features in best], axis=0)
         return np.append(pooled, np.float32(self._maps.detector.pooling(heat)))
 
@@ -136,10 +149,10 @@ class _FocusedJob:
 def _focused(
     embedder: Embedder, focus: Detector, pooled: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
-    # The score is an angle, because the cosine distance is blind to a vector's length.
+    # The score becomes a point on a half circle, as the cosine distance ignores a vector's length.
     angle = np.pi * focus.probability(scores)
-    dial = embedder.score_weight * np.column_stack([-np.cos(angle), np.sin(angle)])
-    return np.hstack([unit_rows(pooled), dial], dtype=np.float32)
+    score_point = embedder.score_weight * np.column_stack([-np.cos(angle), np.sin(angle)])
+    return np.hstack([unit_rows(pooled), score_point], dtype=np.float32)
 
 
 def embed(
@@ -148,6 +161,7 @@ def embed(
     progress: Progress = silent,
     run_options: RunOptions = CACHED,
 ) -> Embeddings:
+    """Embed image files, skipping unreadable ones."""
     focus = embedder.focus
     job: Job = _FocusedJob(focus, embedder.cells) if focus else _WholeImageJob(embedder)
     found = collect(compute_each(paths, job, "Embedding", progress, run_options), len(paths))

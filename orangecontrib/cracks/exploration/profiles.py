@@ -1,4 +1,4 @@
-"""What is in each cluster, and how well clusters tell cracked from sound."""
+"""What is in each cluster, and how well the clusters separate cracked from uncracked images."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +15,15 @@ IN_SAMPLE, CROSS_VALIDATED = "In-sample", "Cross-validated"
 
 @dataclass(frozen=True)
 class Profile:
-    """`rows` run from the most typical to the oddest. A figure with nothing to count is NaN."""
+    """The summary of one cluster. A figure that none of its images has a value for is NaN.
+
+    `rows` run from the nearest to the cluster's centre to the farthest.
+    """
 
     rows: np.ndarray
-    crack_share: float
+    crack_share: float  # of the labelled images, from 0 to 1
     mean_score: float
-    width: float  # the median of the cracked images' widest cracks
+    width: float  # the median width of the images' widest cracks, in the unit of `widths`
 
 
 def _known_mean(values: np.ndarray) -> float:
@@ -36,6 +39,7 @@ def profile(
     scores: np.ndarray,
     widths: np.ndarray,
 ) -> Profile:
+    """Summarise the cluster of `rows`. The other arrays cover all images, with NaN for unknown."""
     pieces = [rows[some] for some in blocks(len(rows))]
     centre = np.sum([space.points(vectors, piece).sum(0) for piece in pieces], axis=0) / len(rows)
     away = np.concatenate(
@@ -52,7 +56,7 @@ def profile(
 
 
 def _shares(clusters: np.ndarray, cracked: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """For each image, the share of cracks among the `known` ones in its cluster."""
+    """For each image, the share of cracked images among the `known` ones in its cluster."""
     count = np.bincount(clusters, known)
     cracks = np.bincount(clusters, known & cracked)
     overall = cracked[known].mean() if known.any() else 0.5
@@ -61,10 +65,11 @@ def _shares(clusters: np.ndarray, cracked: np.ndarray, known: np.ndarray) -> np.
 
 @dataclass(frozen=True)
 class Separation:
-    """Each image's chance of a crack, judged by its cluster.
+    """How well clusters predict labels, for the labelled `rows` that are in a cluster.
 
-    In-sample, as Gradišar and Dolenc count, an image's own label helps to judge it, which flatters
-    small clusters.
+    An image's probability of a crack is the share of cracked images in its cluster. `chances` holds
+    these under IN_SAMPLE and CROSS_VALIDATED. In-sample, as Gradišar and Dolenc count, the share
+    includes the image's own label, which makes small clusters look better than they are.
     """
 
     rows: np.ndarray
@@ -72,28 +77,35 @@ class Separation:
     chances: dict[str, np.ndarray]
 
     def figures(self) -> dict[str, dict[str, float]]:
-        return {way: _figures(self.cracked, chances) for way, chances in self.chances.items()}
+        """The figures by name, under IN_SAMPLE and under CROSS_VALIDATED."""
+        return {
+            way: _figures(self.cracked, probabilities)
+            for way, probabilities in self.chances.items()
+        }
 
     def estimates(self) -> dict[str, dict[str, Estimate]]:
-        """Only cross-validated figures get intervals: none would allow for in-sample flattery."""
+        """As `figures`, with confidence intervals for the cross-validated ones where known.
+
+        In-sample figures get none, since an interval would not cover their optimistic bias.
+        """
         found = {
             way: {name: Estimate(value) for name, value in figures.items()}
             for way, figures in self.figures().items()
         }
         known = _labelled_scores(self.cracked, self.chances[CROSS_VALIDATED]).estimates(0.5)
-        known["Weighted recall"] = known["Accuracy"]  # they are one figure
+        known["Weighted recall"] = known["Accuracy"]  # the two are always equal
         found[CROSS_VALIDATED] = {
             name: known.get(name, bare) for name, bare in found[CROSS_VALIDATED].items()
         }
         return found
 
 
-def _labelled_scores(cracked: np.ndarray, chances: np.ndarray) -> LabelledScores:
-    return LabelledScores(np.arange(len(cracked)), chances, cracked, 0)
+def _labelled_scores(cracked: np.ndarray, probabilities: np.ndarray) -> LabelledScores:
+    return LabelledScores(np.arange(len(cracked)), probabilities, cracked, 0)
 
 
-def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
-    called, share = chances > 0.5, cracked.mean()
+def _figures(cracked: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    called, share = probabilities > 0.5, cracked.mean()
     cracks, sound = Confusion.of(cracked, called), Confusion.of(~cracked, ~called)
     weighted = {
         f"Weighted {name}": float(np.nansum([share * of_cracks, (1 - share) * of_sound]))
@@ -103,13 +115,16 @@ def _figures(cracked: np.ndarray, chances: np.ndarray) -> dict[str, float]:
             ("F1", cracks.f1, sound.f1),
         )
     }
-    return {**_labelled_scores(cracked, chances).figures(0.5), **weighted}
+    return {**_labelled_scores(cracked, probabilities).figures(0.5), **weighted}
 
 
 def separation(
     clusters: np.ndarray, truth: np.ndarray, groups: Sequence[str | None] | None = None
 ) -> Separation | None:
-    """None unless both classes occur. Folds keep `groups` (source photographs) together."""
+    """How well `clusters` predict `truth`, or None unless both classes occur.
+
+    Cross-validation keeps each of `groups` (source photographs) in one fold.
+    """
     rows = np.flatnonzero(~np.isnan(truth) & (clusters >= 0))
     clusters, cracked = clusters[rows], truth[rows] == 1
     if not 0 < cracked.sum() < len(rows):

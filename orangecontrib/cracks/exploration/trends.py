@@ -8,7 +8,10 @@ FEWEST = 10
 
 
 def rank_correlation(axis: np.ndarray, values: np.ndarray) -> Estimate | None:
-    """Spearman's, with its 95 % interval, over the pairs that are known. None for too few."""
+    """Spearman's correlation with its 95 % interval, over the pairs in which both are finite.
+
+    None if there are fewer than FEWEST such pairs, or if either side is constant.
+    """
     from scipy.stats import spearmanr
 
     known = np.isfinite(axis) & np.isfinite(values)
