@@ -1,1 +1,1 @@
-"""Orange tables, learners and models around the core: the only place that knows both."""
+"""Orange tables, learners and models that wrap the core, which itself imports no Orange."""

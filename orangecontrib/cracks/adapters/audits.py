@@ -1,4 +1,4 @@
-"""A table's audit, and the tables that the user's decisions give."""
+"""The label audit of a table, and the tables that result from the user's decisions."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -17,11 +17,13 @@ from .scores import detector_of, prediction_variable
 
 DROP, KEEP = "drop", "keep"
 Decisions = Mapping[str, str]
-"""An image's key to CRACKED, SOUND, DROP or, for one without a label, KEEP."""
+"""The user's decisions by `Audited.keys`: CRACKED, SOUND, DROP or, if unlabelled, KEEP."""
 
 
 @dataclass(frozen=True)
 class Audited:
+    """A table with its audit, and the path, name and label (1, 0 or NaN) of each row's image."""
+
     data: Table
     paths: list[str]
     names: list[str]
@@ -30,7 +32,7 @@ class Audited:
 
     @property
     def is_circular(self) -> bool:
-        """The labels are the predictions of the very network that embedded the images."""
+        """Whether the labels are predictions of the same backbone that embedded the images."""
         focus, scorer = focus_of(self.data.domain), detector_of(self.data)
         variable, known = prediction_variable(self.data.domain), ~np.isnan(self.truth)
         if not (focus and scorer and variable and known.any()) or focus.backbone != scorer.backbone:
@@ -42,27 +44,34 @@ class Audited:
         return Counter(self.audit.duplicates.hashes)
 
     def keys(self, row: int) -> tuple[str, ...]:
-        """An image goes by its content, and by its name too where a copy has the same content."""
+        """The keys that a decision on this row may be stored under, the preferred one first.
+
+        That is the content hash, so that renaming loses nothing. For identical or unreadable files
+        it is the hash and the name, so that each can have its own decision.
+        """
         digest = self.audit.duplicates.hashes[row]
         named = f"{digest} {self.names[row]}"
         return (named, digest) if self._copies[digest] > 1 or not digest else (digest, named)
 
     def decision(self, row: int, decisions: Decisions) -> str | None:
+        """The user's decision on this row, or None."""
         return next((decisions[key] for key in self.keys(row) if key in decisions), None)
 
     def decided(self, decisions: Decisions) -> dict[int, str]:
+        """The user's decisions by row, for the rows that have one."""
         digests = {key.partition(" ")[0] for key in decisions}
         rows = (row for row, digest in enumerate(self.audit.duplicates.hashes) if digest in digests)
-        return {row: said for row in rows if (said := self.decision(row, decisions))}
+        return {row: decision for row in rows if (decision := self.decision(row, decisions))}
 
     def suspects(self) -> np.ndarray:
-        """Likely wrong labels, the worst first, then other copies whose labels disagree."""
+        """The rows to review: likely wrong labels, the worst first, then copies that disagree."""
         ranked = self.audit.ranked
         likely = ranked[self.audit.suspicion[ranked] > SUSPECT]
         return np.r_[likely, np.setdiff1d(np.flatnonzero(self.audit.conflicting), likely)]
 
 
 def audit_table(data: Table, meanings: Meanings, progress: Progress) -> Audited:
+    """Audit a table's labels, with its numeric features as the embeddings."""
     paths, truth = locations.image_paths(data), labelling.truth(data, meanings)
     found = audit(paths, vectors_of(data), truth, progress)
     return Audited(data, paths, locations.image_names(data), truth, found)
@@ -71,8 +80,8 @@ def audit_table(data: Table, meanings: Meanings, progress: Progress) -> Audited:
 def audit_outputs(
     found: Audited, decisions: Decisions, _progress: Progress
 ) -> tuple[Table | None, Table | None]:
-    """The suspects, and the data as corrected."""
-    said = [found.decision(row, decisions) for row in range(len(found.paths))]
+    """The table of suspects, and the data with the decisions applied. An empty one is None."""
+    by_row = [found.decision(row, decisions) for row in range(len(found.paths))]
     copies = found.audit.duplicates.groups
     columns = {
         ContinuousVariable("suspicion"): found.audit.suspicion,
@@ -80,11 +89,11 @@ def audit_outputs(
             copies < 0, np.nan, copies + 1
         ),
     }
-    columns.update([tables.categorical("decision", said, (CRACKED, SOUND, DROP, KEEP))])
+    columns.update([tables.categorical("decision", by_row, (CRACKED, SOUND, DROP, KEEP))])
     suspects = tables.with_metas(found.data, columns)[found.suspects()]
-    truth = np.array([TRUTH.get(d or "", t) for d, t in zip(said, found.truth, strict=True)])
+    truth = np.array([TRUTH.get(d or "", t) for d, t in zip(by_row, found.truth, strict=True)])
     corrected = found.data
     if not np.isnan(truth).all():
         corrected = labelling.with_truth(corrected, truth)
-    kept = np.array([decision != DROP for decision in said])
+    kept = np.array([decision != DROP for decision in by_row])
     return suspects or None, corrected if kept.all() else corrected[kept] or None

@@ -1,4 +1,7 @@
-"""Models that put new images into known clusters. Saved models name these classes."""
+"""Models that put new images into known clusters.
+
+Users' saved models are pickles, so these classes must keep their names, module and attributes.
+"""
 
 from typing import Any
 
@@ -13,7 +16,7 @@ from .models import CrackOrSoundModel
 
 
 class Placer:
-    """An image joins the cluster of the nearest image that was clustered."""
+    """Assigns each new image to the cluster of the nearest image that was clustered."""
 
     def __init__(
         self, features: Domain, space: Space, points: np.ndarray, clusters: np.ndarray
@@ -22,6 +25,7 @@ class Placer:
         self.distance, self.means = space.distance, space.means
 
     def __call__(self, data: Table) -> np.ndarray:
+        """The cluster number of each row."""
         vectors = data.transform(self.features).X
         if len(usable_rows(vectors)) < len(data):
             raise CrackError("Some rows have none of the features that were clustered.")
@@ -30,7 +34,7 @@ class Placer:
 
 
 class ClusterModel(Model):
-    """Predicts the cluster."""
+    """Predicts an image's cluster. `codes` gives each cluster's value in `variable`."""
 
     def __init__(self, placer: Placer, variable: DiscreteVariable, codes: np.ndarray) -> None:
         super().__init__(Domain([], variable))
@@ -48,7 +52,10 @@ class ClusterModel(Model):
 
 
 class ClusterDetector(CrackOrSoundModel):
-    """Gradišar and Dolenc's detector without training: an image is what its cluster mostly is."""
+    """Gradišar and Dolenc's detector, which gives an image the majority label of its cluster.
+
+    `chances` holds each cluster's probability of a crack, from 0 to 1.
+    """
 
     def __init__(
         self,

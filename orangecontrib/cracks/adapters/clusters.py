@@ -1,4 +1,4 @@
-"""A table's clusters: their profiles, and the tables and model that the user's notes give."""
+"""The profiles of a table's clusters, and the outputs that follow from the user's notes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ def cluster_column(domain: Domain) -> DiscreteVariable | None:
 
 
 def clusters_in(data: Table, variable: DiscreteVariable) -> tuple[np.ndarray, list[str]]:
-    """Each row's cluster, and the titles of those clusters that have rows."""
+    """Each row's cluster number or NO_CLUSTER, and the titles of the clusters that have rows."""
     column = data.get_column(variable)
     known = ~np.isnan(column)
     if not known.any():
@@ -49,6 +49,8 @@ def clusters_in(data: Table, variable: DiscreteVariable) -> tuple[np.ndarray, li
 
 @dataclass(frozen=True)
 class Clustered:
+    """A table with its clusters. `titles` and `profiles` are by cluster, the arrays by row."""
+
     data: Table
     paths: list[str]
     names: list[str]
@@ -57,20 +59,21 @@ class Clustered:
     profiles: list[Profile]
     truth: np.ndarray
     meanings: Meanings
-    predicted: bool  # the labels are a detector's
-    unclear: str | None
+    predicted: bool  # whether `truth` holds a detector's predictions in place of labels
+    unclear: str | None  # the message, if the labels' meanings are unknown
     separation: Separation | None
-    seen: int
-    placer: Placer | None
+    seen: int  # labelled images left out of `separation` because the focus detector has seen them
+    placer: Placer | None  # None if the table has no embeddings
 
     @property
     def edition(self) -> int | None:
-        """Of the built-in weights under the features, if they rest on any."""
+        """The edition of the built-in detector that the features came from, or None."""
         detector = detector_behind(self.data)
         return edition_of(detector.backbone) if detector else None
 
     @property
     def width_unit(self) -> str | None:
+        """The unit of the table's crack widths, or None if it has none."""
         variable = width_variable(self.data.domain)
         return variable.attributes[WIDTH_UNIT] if variable else None
 
@@ -85,7 +88,11 @@ def profile_clusters(
     hashes: list[str],
     progress: Progress,
 ) -> Clustered:
-    """`hashes` is filled when first needed, so that another cut reads no file again."""
+    """Profile each cluster, and measure how well the clusters separate the labels.
+
+    With `predicted`, a detector's predictions serve as the labels. `hashes` is a cache that this
+    fills in place: pass the same list for another cut of the same table, and no file is read again.
+    """
     paths, vectors = locations.image_paths(data), vectors_of(data)
     truth, unclear = np.full(len(data), np.nan), None
     if predicted:
@@ -138,6 +145,8 @@ def profile_clusters(
 
 @dataclass(frozen=True)
 class ClusterOutputs:
+    """Cluster Profiler's outputs. `data` lacks junk clusters; `clusters` has a row for each."""
+
     selected: Table | None
     data: Table | None
     clusters: Table
@@ -166,9 +175,16 @@ def cluster_outputs(
     predict_cluster: bool,
     _progress: Progress,
 ) -> ClusterOutputs:
-    said = [notes.get(cluster, {}) for cluster in range(len(found.titles))]
-    names = [note.get("name") or title for note, title in zip(said, found.titles, strict=True)]
-    marks = [note.get("mark") for note in said]
+    """The outputs with the notes' names and marks applied, and the `chosen` clusters selected.
+
+    The model predicts cracked or uncracked. It predicts the cluster instead with `predict_cluster`,
+    or if some cluster has neither a label nor a mark.
+    """
+    cluster_notes = [notes.get(cluster, {}) for cluster in range(len(found.titles))]
+    names = [
+        note.get("name") or title for note, title in zip(cluster_notes, found.titles, strict=True)
+    ]
+    marks = [note.get("mark") for note in cluster_notes]
 
     def by_row(values: ArrayLike, otherwise: ArrayLike) -> np.ndarray:
         return np.append(values, otherwise)[found.clusters]
@@ -190,13 +206,13 @@ def cluster_outputs(
     results, model = None, None
     if figures := found.separation:
         results = evaluation_results(found.data[figures.rows], figures.cracked, figures.chances)
-    chances = np.where(np.isnan(marked), [p.crack_share for p in found.profiles], marked)
-    chances[np.isnan(chances) & (np.array(marks, object) == JUNK)] = 0
-    if found.placer and (predict_cluster or np.isnan(chances).any()):
+    probabilities = np.where(np.isnan(marked), [p.crack_share for p in found.profiles], marked)
+    probabilities[np.isnan(probabilities) & (np.array(marks, object) == JUNK)] = 0
+    if found.placer and (predict_cluster or np.isnan(probabilities).any()):
         model = ClusterModel(found.placer, variable, codes)
     elif found.placer:
         model = ClusterDetector(
-            found.placer, chances, labelling.label_variable(found.data.domain), found.meanings
+            found.placer, probabilities, labelling.label_variable(found.data.domain), found.meanings
         )
     cleaned = (table[~junk] or None) if junk.any() else table
     return ClusterOutputs(

@@ -1,4 +1,7 @@
-"""Embedding columns that can compute themselves. Saved classifiers name these classes."""
+"""Embedding columns that Orange can compute again for new images.
+
+Users' saved classifiers are pickles, so these classes must keep their names, module and attributes.
+"""
 
 from dataclasses import dataclass
 
@@ -18,15 +21,19 @@ from .scores import detector_of, score_variable, scored_table
 
 @dataclass(frozen=True)
 class Embedding:
+    """Computes a table's vectors, as (row, feature), once for all of its embedding columns."""
+
     embedder: Embedder
 
     def __call__(self, data: Table) -> np.ndarray:
         found = embed(self.embedder, locations.image_paths(data))
-        refuse_skipped(found.skipped)  # a classifier would impute them, and then guess
+        refuse_skipped(found.skipped)  # a classifier would impute the missing vectors, and guess
         return found.vectors
 
 
 class EmbeddingColumn(SharedComputeValue):
+    """The `compute_value` of one embedding column: feature `index` of the shared vectors."""
+
     def __init__(self, embedding: Embedding, index: int) -> None:
         super().__init__(embedding)
         self.index = index
@@ -48,7 +55,11 @@ class EmbeddingColumn(SharedComputeValue):
 def embedded_table(
     embedder: Embedder, data: Table, progress: Progress = silent
 ) -> tuple[Table | None, list[Skipped]]:
-    """The readable rows with the embedding as their only features; others become metas."""
+    """The readable rows with the embedding as their only features, and the skipped files.
+
+    Earlier embedding columns are dropped, and other features become metas. The table is None if no
+    image could be read.
+    """
     found = embed(embedder, locations.image_paths(data), progress)
     if not len(found.rows):
         return None, found.skipped
@@ -74,29 +85,34 @@ def embedded_table(
 
 
 def feature_domain(domain: Domain) -> Domain:
+    """A domain of the numeric features only."""
     return Domain([variable for variable in domain.attributes if variable.is_continuous])
 
 
 def vectors_of(data: Table) -> np.ndarray:
-    """The numeric features, without a copy where that is all of them."""
+    """The numeric features as a dense (row, feature) array, which may be the table's own."""
     numeric = [variable.is_continuous for variable in data.domain.attributes]
     x = data.X.toarray() if scipy.sparse.issparse(data.X) else data.X
     return x if all(numeric) else x[:, numeric]
 
 
 def is_embedded(domain: Domain) -> bool:
+    """Whether the domain has hidden features, as image embedders mark their columns."""
     return any(variable.attributes.get("hidden") for variable in domain.attributes)
 
 
 def focus_of(domain: Domain) -> Detector | None:
-    """The detector that focused this table's embedding, if one did."""
+    """The detector of a crack-focused embedding among the features, or None."""
     values = (variable.compute_value for variable in domain.attributes)
     column = next((value for value in values if isinstance(value, EmbeddingColumn)), None)
     return column.compute_shared.embedder.focus if column else None
 
 
 def detector_behind(data: Table) -> Detector | None:
-    """The one that the features depend on. After PCA or the like, only the scores name it."""
+    """The detector that the table's features depend on, or None.
+
+    After PCA or the like the embedding columns are gone, so the one that scored the table is taken.
+    """
     if any(isinstance(v.compute_value, EmbeddingColumn) for v in data.domain.attributes):
         return focus_of(data.domain)
     return detector_of(data)

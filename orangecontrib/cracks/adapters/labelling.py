@@ -1,4 +1,4 @@
-"""Which of a table's images are labelled cracked, and which sound."""
+"""Which of a table's images are labelled cracked, and which uncracked."""
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
@@ -21,32 +21,41 @@ from .tables import texts_of, with_metas
 CONDITION = "condition"
 CLASSES = (CRACKED, SOUND)
 LABEL_NAMES = ("label", "labels", "class", "condition", "crack", "cracked")
-OUR_OPINIONS = ("prediction", "verdict", "mark")
-MEANINGS = "crack labels"  # in Table.attributes: what the user said that the labels mean
+OUR_OPINIONS = ("prediction", "verdict", "mark")  # columns of our own, never taken for labels
+MEANINGS = "crack labels"  # the key in Table.attributes of the meanings that the user chose
 
 
 def class_codes(cracked: np.ndarray) -> np.ndarray:
-    """Each row's place in `CLASSES`, as an Orange column holds it; NaN stays NaN.
+    """Labels (1 for cracked) as indices into CLASSES (0 for cracked). NaN stays NaN.
 
-    In every array of ours 1 means cracked. Orange numbers a column's values instead, and saved
-    workflows rest on "cracked" coming first, so this is the one place that converts.
+    An Orange column holds the index of each value, and saved workflows rely on "cracked" being the
+    first.
     """
     return 1 - np.asarray(cracked, float)
 
 
 def value_meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
+    """The meaning of each of the variable's values: as `chosen`, else by its name, else None."""
     return [chosen.get(value) or recognise(value) for value in variable.values]
 
 
 def _label_feature(domain: Domain) -> DiscreteVariable | None:
-    """An odd value among the labels must not hide them: all images would be taken as sound."""
+    """The categorical feature that holds the labels, or None. Raises CrackError if several could.
+
+    A column counts even if some of its values are not recognised. Otherwise one odd value would
+    hide the labels, and training would take all images as uncracked.
+    """
     columns = [
         (v, value_meanings(v, answers_to(v.name, v.values)))
         for v in domain.attributes
         if v.is_discrete and v.name not in OUR_OPINIONS
     ]
-    sure = [v for v, said in columns if v.name.casefold() in LABEL_NAMES or (said and all(said))]
-    found = sure or [v for v, said in columns if CRACKED in said]
+    sure = [
+        v
+        for v, meanings in columns
+        if v.name.casefold() in LABEL_NAMES or (meanings and all(meanings))
+    ]
+    found = sure or [v for v, meanings in columns if CRACKED in meanings]
     if len(found) > 1:
         names = " and ".join(f"'{variable.name}'" for variable in found)
         raise CrackError(f"Both {names} could be the labels. Make one of them the target.")
@@ -54,9 +63,10 @@ def _label_feature(domain: Domain) -> DiscreteVariable | None:
 
 
 def label_variable(domain: Domain) -> DiscreteVariable | None:
-    """The class, unless it only marks what some widget selected or clustered.
+    """The column that holds the labels, or None.
 
-    A spreadsheet comes with no class; there it is the one column that says cracked or sound.
+    That is the class, unless it is a widget's "Selected" or "Cluster". In a table without a class,
+    such as a spreadsheet, it is the one feature that says cracked or uncracked.
     """
     if not domain.class_vars:
         return _label_feature(domain)
@@ -79,19 +89,26 @@ def label_counts(data: Table) -> dict[str, int]:
 
 
 def answers(domain: Domain) -> dict[str, str]:
-    """What yes and no mean, if the labels' heading says so."""
+    """The meanings of yes and no labels under a heading such as "Cracked?"; else empty."""
     variable = label_variable(domain)
     return answers_to(variable.name, variable.values) if variable else {}
 
 
 def known_meanings(data: Table, inherited: Meanings | None = None) -> dict[str, str]:
-    """What was said upstream about the labels: with the data, or else with a model."""
+    """The labels' meanings that came with the table, added to those `inherited` from a model.
+
+    Where the two disagree, the table's win.
+    """
     return {**(inherited or {}), **answers(data.domain), **data.attributes.get(MEANINGS, {})}
 
 
 def refuse_title(data: Table) -> None:
-    """Orange takes a title for the headings, and may drop every column but the first."""
-    sheets = (sheet for _, sheet in open_sheets(data))  # the heading's row may be sampled away
+    """Raise UnclearLabels if the table's spreadsheet has a title above its headings.
+
+    Orange then reads the title as the headings, and may drop every column but the first.
+    """
+    # Check the whole spreadsheets too, as sampling may have removed the row of real headings.
+    sheets = (sheet for _, sheet in open_sheets(data))
     if heading := next(filter(None, map(stray_heading, (data, *sheets))), None):
         raise UnclearLabels(
             [],
@@ -101,7 +118,10 @@ def refuse_title(data: Table) -> None:
 
 
 def truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
-    """1 for cracked, 0 for sound, NaN for unlabelled. Raises UnclearLabels rather than guess."""
+    """Each row's label: 1 for cracked, 0 for uncracked, NaN for unlabelled or ignored.
+
+    Raises UnclearLabels if a label's meaning is neither known nor given in `meanings`.
+    """
     variable = label_variable(data.domain)
     if variable is None:
         refuse_title(data)
@@ -114,13 +134,13 @@ def truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
 
 
 def training_truth(data: Table, meanings: Meanings | None = None) -> np.ndarray:
-    """As `truth`, but images that come with no labels at all are taken as sound."""
+    """As `truth`, but in a table without a label column every image counts as uncracked."""
     found = truth(data, meanings)
     return found if label_variable(data.domain) else np.zeros(len(data))
 
 
 def with_truth(data: Table, cracked: np.ndarray) -> Table:
-    """The same rows with these labels as the class. Another class stays as a meta."""
+    """The same rows with `cracked` (1, 0 or NaN) as the class. The former class becomes a meta."""
     old, codes = data.domain, class_codes(cracked)
     labels = old.class_vars[0] if len(old.class_vars) == 1 else None
     same = labels and labels.is_discrete and labels.values == CLASSES

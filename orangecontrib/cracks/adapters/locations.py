@@ -1,4 +1,4 @@
-"""Where a table's images are, and which photographs they come from."""
+"""Where a table's images are, and which source photographs they were cut from."""
 
 import os
 import re
@@ -36,7 +36,11 @@ def _is_image(text: str | None) -> bool:
 
 
 def image_variable(data: Table, folder: str = "") -> Variable:
-    """Of several columns of image names, the first whose files are there."""
+    """The column of image paths; of several, the first whose files exist.
+
+    `folder` is where relative paths start if a column states no origin. Raises CrackError if there
+    is no such column.
+    """
     columns = _image_columns(data)
     if not columns:
         raise CrackError(
@@ -58,7 +62,10 @@ def image_variable(data: Table, folder: str = "") -> Variable:
 
 
 def image_paths(data: Table) -> list[str]:
-    """Where each row's image is, by the origin that this very table states, or its file's."""
+    """The path or URL of each row's image, or "" where it is missing.
+
+    Relative paths start from the column's "origin", or else from the folder of its spreadsheet.
+    """
     return _paths(data, image_variable(data))
 
 
@@ -75,7 +82,7 @@ def _paths(data: Table, variable: Variable, folder: str = "") -> list[str]:
 
 
 def _sheet_folders(data: Table) -> dict[tuple[int, str | None], str]:
-    """By a row's id and path, the folder of the spreadsheet that it was read from."""
+    """The folder of the spreadsheet that each row was read from, by the row's id and path."""
     return {
         row: folder
         for folder, sheet in open_sheets(data)
@@ -85,8 +92,10 @@ def _sheet_folders(data: Table) -> dict[tuple[int, str | None], str]:
 
 
 def stray_heading(data: Table) -> str | None:
-    """The images' heading, if a title above it made Orange read it as a row of the table."""
-    first = data[np.argsort(data.ids)[:FIRST_ROWS]]  # as in the file, even after sampling
+    """The image column's real heading if Orange read it as a row, below a title; else None."""
+    first = data[
+        np.argsort(data.ids)[:FIRST_ROWS]
+    ]  # ids keep the file's order, even after sampling
     for variable in _image_columns(first):
         texts = [text or "" for text in texts_of(first, variable)]
         above = list(filter(None, takewhile(lambda text: not _is_image(text), texts)))
@@ -107,13 +116,14 @@ def _located(origin: str, text: str) -> str:
 
 
 def with_origin(data: Table, folder: str) -> Table:
-    """Relative paths start from `folder`, unless the table says otherwise.
+    """The table with `folder` as the start of its relative paths, unless it has an origin already.
 
-    Paths that have moved with the table are put right, for the sake of Orange's own widgets.
+    If the images were moved with the table, its paths are rewritten, so that Orange's own widgets
+    find them too.
     """
     try:
         old = image_variable(data, folder)
-    except CrackError:  # for the job to report
+    except CrackError:  # the job that uses the table will report it
         return data
     new, metas = old.copy(), data.metas
     if (move := move_of(data, old)) and old.is_string:
@@ -132,7 +142,7 @@ def with_origin(data: Table, folder: str) -> Table:
 
 
 def image_names(data: Table) -> list[str]:
-    """Each image's path below the table's origin, which stays when the folder is moved."""
+    """Each image's path relative to the table's origin, which moving the folder does not change."""
     variable = image_variable(data)
     move = move_of(data, variable)
     prefix = os.path.join(move[1] if move else _local(variable.attributes.get("origin", "")), "")

@@ -1,4 +1,7 @@
-"""The detector as an Orange model and learner. Saved models name these classes by their place."""
+"""The detector as an Orange model and learner.
+
+Users' saved models are pickles, so these classes must keep their names, module and attributes.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,13 +28,16 @@ def _is_binary(variable: DiscreteVariable | None, chosen: Meanings) -> bool:
 
 
 def refuse_skipped(skipped: list[Skipped]) -> None:
-    """Orange's models cannot say "unknown", and an unreadable image is never called sound."""
+    """Raise CrackError if any image was skipped.
+
+    Orange's models cannot predict "unknown", and an unreadable image must not pass as uncracked.
+    """
     if skipped:
         raise CrackError(describe_skipped(skipped))
 
 
 class CrackOrSoundModel(Model):
-    """Tells cracked from sound, in the words of whichever table it is given."""
+    """The base of models that predict cracked or uncracked, in each table's own label names."""
 
     def __init__(self, labels: DiscreteVariable | None, meanings: Meanings) -> None:
         if not _is_binary(labels, meanings):
@@ -41,27 +47,32 @@ class CrackOrSoundModel(Model):
         self.used_vals = [np.arange(2)]
 
     def _class_meanings(self) -> list[str | None]:
-        """A model saved by version 0.2 may have a class such as "sound/CW", read by its end."""
+        """The meaning of each of the model's class values.
+
+        A model saved by version 0.2 may have a value such as "sound/CW"; its last known part
+        decides.
+        """
         return [self.meanings.get(v) or innermost_meaning(v) for v in self.domain.class_var.values]
 
     def crack_probability(self, data: Table) -> np.ndarray:
+        """Each row's probability of a crack, from 0 to 1. Above one half means cracked."""
         raise NotImplementedError
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
-        """Converting would swap the table's folder for the one that the model was trained on."""
+        """Keep the table as it is: converting would give it the training images' folder."""
         return data
 
     def predict(self, _x: np.ndarray) -> np.ndarray:
         raise CrackError("This model needs a table of images.")
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
-        chance = self.crack_probability(data)
+        probability = self.crack_probability(data)
         crack = self._class_meanings().index(CRACKED)
-        probabilities = np.column_stack([chance, 1 - chance][:: -1 if crack else 1])
-        return np.where(chance > 0.5, crack, 1 - crack).astype(float), probabilities
+        probabilities = np.column_stack([probability, 1 - probability][:: -1 if crack else 1])
+        return np.where(probability > 0.5, crack, 1 - crack).astype(float), probabilities
 
     def get_backmappers(self, data: Table) -> tuple[list[Callable[..., Any]] | None, list[int]]:
-        """Match classes by meaning: by name, CD/UD against Negative/Positive would match none."""
+        """Match the model's classes to the table's by meaning, such as "CD" to "Positive"."""
         labels = labelling.label_variable(data.domain)
         if labels is None or not data.domain.class_vars:
             return None, []
@@ -74,6 +85,8 @@ class CrackOrSoundModel(Model):
 
 
 class CrackModel(CrackOrSoundModel):
+    """A Detector as an Orange model. It reads each row's image, and ignores the features."""
+
     def __init__(self, detector: Detector, labels: DiscreteVariable | None = None) -> None:
         super().__init__(labels, detector.labels)
         self.detector = detector
@@ -86,6 +99,8 @@ class CrackModel(CrackOrSoundModel):
 
 
 class FCDDLearner(Learner):
+    """An Orange learner that trains a detector on a table's images by `recipe`."""
+
     def __init__(self, recipe: Recipe = DEFAULT, meanings: Meanings | None = None) -> None:
         super().__init__()
         self.recipe = recipe
@@ -107,6 +122,7 @@ class FCDDLearner(Learner):
         return self.train(data)[0]
 
     def train(self, data: Table, progress: Progress = silent) -> tuple[CrackModel, list[Skipped]]:
+        """The trained model, and the files that could not be read."""
         paths = locations.image_paths(data)
         meanings = {**labelling.known_meanings(data), **self.meanings}
         truth = labelling.training_truth(data, meanings)

@@ -1,4 +1,4 @@
-"""Finding a folder's images again when its table was saved, and moved with them."""
+"""Finding a saved table's images again after the table and their folder were moved together."""
 
 import os
 import posixpath
@@ -8,7 +8,8 @@ from Orange.data import Table, Variable
 from .tables import texts_of
 
 NAME = "image name"
-LISTED = "listed"  # beside "origin", which Orange changes on loading: where the folder was at first
+# A column attribute: where the folder was when it was listed. Orange changes "origin" on loading.
+LISTED = "listed"
 
 
 def _slashed(path: str) -> str:
@@ -16,7 +17,10 @@ def _slashed(path: str) -> str:
 
 
 def _first_place(data: Table, variable: Variable, origin: str) -> str | None:
-    """Tables of version 0.2 do not say it, but their paths end in their names."""
+    """Where the folder was when it was listed, or None if that is unknown.
+
+    Tables of version 0.2 lack LISTED, so it is found by taking the images' names off their paths.
+    """
     if LISTED in variable.attributes or NAME not in data.domain:
         return variable.attributes.get(LISTED)
     rows = zip(texts_of(data, variable), texts_of(data, data.domain[NAME]), strict=True)
@@ -26,7 +30,7 @@ def _first_place(data: Table, variable: Variable, origin: str) -> str | None:
 
 
 def move_of(data: Table, variable: Variable) -> tuple[str, str] | None:
-    """Where the folder was and where it is, if Orange found it elsewhere on loading the table."""
+    """The folder's old and new path if Orange found it elsewhere on loading the table, or None."""
     origin = variable.attributes.get("origin")
     if not origin or not (old := _first_place(data, variable, origin)) or os.path.isdir(old):
         return None
@@ -37,7 +41,11 @@ def move_of(data: Table, variable: Variable) -> tuple[str, str] | None:
 
 
 def moved(path: str, old: str, new: str) -> str:
-    """The path after the move. That of a neighbouring folder, joined by Concatenate, follows."""
+    """An image's path after its folder moved from `old` to `new`.
+
+    Relative paths and paths that still exist stay as they are. A path outside `old`, as in tables
+    joined by Concatenate, moves along if the file is found there.
+    """
     if not (os.path.isabs(path) or _slashed(path).startswith("/") or path[1:2] == ":"):
         return path
     if os.path.exists(path):

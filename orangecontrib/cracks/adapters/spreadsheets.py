@@ -1,4 +1,4 @@
-"""What Orange's tables do not say about the spreadsheets that they were read from."""
+"""Finding the spreadsheet that a table was read from, which Orange's tables do not record."""
 
 import gc
 import os
@@ -11,8 +11,9 @@ from Orange.data import Table
 def open_sheets(data: Table) -> list[tuple[str, Table]]:
     """The folder and whole table of each file, open in a File widget, that has rows of `data`.
 
-    Predictions gives a model only the table, and Test and Score does so outside Qt's thread, so
-    neither the workflow nor Qt can be asked for the widgets. Rows keep their ids on the way.
+    The widgets are found through the garbage collector. Predictions gives a model only the table,
+    and Test and Score does so outside Qt's thread, so neither the workflow nor Qt can be asked.
+    Rows are matched by their ids, which they keep from widget to widget.
     """
     module = sys.modules.get("Orange.widgets.data.owfile")
     if module is None:

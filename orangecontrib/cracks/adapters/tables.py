@@ -21,12 +21,17 @@ def texts_of(data: Table, variable: Variable) -> list[str | None]:
 def categorical(
     name: str, texts: Sequence[str | None], values: Sequence[str] = ()
 ) -> tuple[DiscreteVariable, np.ndarray]:
+    """A categorical variable and its column for `texts`, with NaN for a text not in `values`.
+
+    By default, `values` are the distinct texts in sorted order.
+    """
     values = values or sorted({text for text in texts if text is not None})
     codes: dict[str | None, float] = {value: i for i, value in enumerate(values)}
     return DiscreteVariable(name, values), np.array([codes.get(t, np.nan) for t in texts], float)
 
 
 def objects(columns: Sequence[Sequence[object] | np.ndarray], rows: int) -> np.ndarray:
+    """The columns as one object array of shape (rows, columns), as Orange holds metas."""
     block = np.empty((rows, len(columns)), object)
     for number, column in enumerate(columns):
         block[:, number] = column
@@ -38,7 +43,10 @@ def with_metas(
     columns: Mapping[Variable, Sequence[object] | np.ndarray],
     without: Sequence[Variable] = (),
 ) -> Table:
-    """The same rows and ids with more metas, renamed where a name is taken."""
+    """The same rows with `columns` added as metas, and the variables in `without` removed.
+
+    A new column is renamed if its name is taken.
+    """
     domain = data.domain
     kept = [
         [variable for variable in group if variable not in without] if without else group
@@ -59,6 +67,7 @@ def with_metas(
 
 
 def skipped_table(data: Table, skipped: Sequence[Skipped]) -> Table | None:
+    """The rows whose images were skipped, with the reason and the path tried; None if none were."""
     if not skipped:
         return None
     columns = {
