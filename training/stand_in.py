@@ -21,13 +21,16 @@ from .builtin.surroundings import asphalt
 from .focus import RECIPE
 
 SIDE, PIECE = 256, 128
-SOURCES = {"walls": 900, "drone": 200, "textures": 150}  # tiles of each class that they can give
+SOURCES = {"walls": 900, "drone": 200, "textures": 150}  # tries at a tile of each class
 GENERATED = 500
 
 
 def _sound_tile(image, outline, rng):
-    """Few images have a whole tile without a crack, so a smaller piece is mirrored out."""
-    near = ndimage.maximum_filter(outline | (image.max(2) < 10), 25)  # or a black corner
+    """An uncracked tile from the image, or None if none is found.
+
+    Few images have a whole tile without a crack, so a smaller piece may be mirrored to full size.
+    """
+    near = ndimage.maximum_filter(outline | (image.max(2) < 10), 25)  # avoid black corners too
     for side in (side for side in (SIDE, 176, PIECE) if side <= min(outline.shape)):
         for top, left in rng.integers(0, np.array(outline.shape) - side + 1, (20, 2)):
             box = np.s_[top : top + side, left : left + side]
@@ -37,6 +40,7 @@ def _sound_tile(image, outline, rng):
 
 
 def _cracked_tile(image, outline, rng):
+    """A tile around a random point of the outline, or None if the outline is empty."""
     if not len(points := np.argwhere(outline)):
         return None
     corner = points[rng.integers(len(points))] - rng.integers(40, SIDE - 40, 2)
@@ -45,7 +49,7 @@ def _cracked_tile(image, outline, rng):
 
 
 def _tiles(data, rng):
-    """Each with its label."""
+    """Yield each training tile with its label: 1 for cracked, 0 for uncracked."""
     for name, count in SOURCES.items():
         for path in np.resize(rng.permutation(other_cameras(data, name, "training")), count):
             image = read_image(path)

@@ -1,4 +1,4 @@
-"""Other cameras, distances and light."""
+"""Augmentations that imitate other cameras, distances and light."""
 
 import io
 
@@ -9,13 +9,16 @@ from orangecontrib.cracks.synthetic.strokes import clouds, log_uniform
 
 
 def window(plane, box, side):
-    """The square `box` of a picture or of a map over it, resampled to `side` pixels."""
+    """The `box` (left, top, right, bottom) of a picture or map, resampled to `side` pixels."""
     method = Image.Resampling.BICUBIC if plane.ndim == 3 else Image.Resampling.BILINEAR
     return np.asarray(Image.fromarray(plane).resize((side, side), method, tuple(box)))
 
 
 def aim(rng, shape, point, span):
-    """The centre, span and angle of a square within `shape` that holds `point` (x, y)."""
+    """A random square that holds `point` (x, y) and fits in an image of `shape` (rows, columns).
+
+    Returns its centre (x, y), its side in pixels (at most `span`) and its angle in radians.
+    """
     span, angle = min(span, *shape[:2]), rng.uniform(-np.pi / 4, np.pi / 4)
     room = span * (abs(np.cos(angle)) + abs(np.sin(angle)))
     if room > min(shape[:2]) or rng.random() < 0.4:
@@ -25,11 +28,11 @@ def aim(rng, shape, point, span):
 
 
 def view(picture, centre, span, angle, side):
-    """A square from `aim`, resampled to `side` pixels."""
+    """The square of the picture that `aim` chose, resampled to `side` pixels."""
     if not angle:
         corner = np.floor(np.maximum(centre - span / 2, 0))
         return window(picture, np.r_[corner, corner + span], side)
-    size = max(round(span), side)  # a turn does not filter, so shrink afterwards
+    size = max(round(span), side)  # rotating does not antialias, so shrink afterwards
     cos, sin = np.cos(angle) * span / size, np.sin(angle) * span / size
     x, y = centre - size / 2 * np.array([cos - sin, sin + cos])
     turned = Image.fromarray(picture).transform(
@@ -39,7 +42,10 @@ def view(picture, centre, span, angle, side):
 
 
 def photographed(image, rng, harsh):
-    """`harsh` allows what would erase a hairline: blur, noise and strong compression."""
+    """An RGB image with random changes of contrast, colour, light, sharpness and compression.
+
+    `harsh` allows what would erase a hairline: noise, strong blur and strong compression.
+    """
     pixels = image.astype(np.float32)
     mean = pixels.mean((0, 1))
     pixels = mean + (pixels - mean) * log_uniform(rng, 0.75, 1.6 if harsh else 1.35)

@@ -14,11 +14,12 @@ from . import fractures, marks, site_marks, surroundings
 from .camera import aim, photographed, view, window
 
 TILE, CELL = 256, 16
-SOUND, CRACKED, OUTLINED = 0, 1, 2  # the first two are SDNET2018's tiles, which have only a label
-FREE = -1.0  # a target that the loss passes over
+# Kinds of example. The first two are SDNET2018's tiles, which have a label but no mask.
+SOUND, CRACKED, OUTLINED = 0, 1, 2
+FREE = -1.0  # a target that the loss ignores
 SIDES = (128, 160, 128, 192, 256)  # small crops teach more for their cost; large ones show seams
 PIXELS_A_BATCH = 9 * TILE**2
-BANK = 100
+BANK = 100  # how many scenes, and how many asphalt surfaces, are generated in advance
 OUTLINED_SHARES = {"walls": 0.61, "masonry": 0.22, "drone": 0.17}
 UNCRACKED_SHARES = {"graffiti": 0.55, "scenes": 0.15, "textures": 0.2, "pipes": 0.1}
 CRACK_SHARES = {
@@ -34,21 +35,23 @@ CRACK_SHARES = {
 
 @dataclass(frozen=True)
 class Guide:
-    """What a network believes of the real images that have no masks."""
+    """A network's predictions for the real images that have no masks."""
 
-    belief: np.ndarray  # that a tile is cracked
-    maps: np.ndarray  # of tiles: logits, a cell for every 16 pixels
+    belief: np.ndarray  # each tile's probability of being cracked
+    maps: np.ndarray  # logits as (tile, row, column), with a cell for every 16 pixels
     masks: dict  # by tile: probabilities from 0 to 255, once the network can give them
     alarms: dict  # by set of uncracked images: a map of logits for each
 
 
 class Example(NamedTuple):
+    """An RGB crop with its targets, or a batch of them along a first axis."""
+
     image: np.ndarray
     kind: int
-    label: float
-    cells: np.ndarray  # of a cracked tile: 1, 0 or FREE
-    mask: np.ndarray  # likewise
-    centre: np.ndarray  # a crack passes within a few pixels of these
+    label: float  # the target probability of a crack; FREE if the kind is OUTLINED
+    cells: np.ndarray  # for each cell 1 (crack), 0 or FREE; all FREE unless the kind is CRACKED
+    mask: np.ndarray  # for each pixel 1 (crack), 0 or FREE
+    centre: np.ndarray  # true for pixels that have a crack within a few pixels
 
 
 def _free(side):
@@ -68,6 +71,8 @@ def _masked(image, mask, centre):
 
 
 class Examples:
+    """The training data: indexing by a step's number gives that step's batch."""
+
     def __init__(self, tiles, outlined, uncracked, seed):
         self.images = np.stack([tiles[i] for i in range(len(tiles))])
         self.cracked, self.seed = tiles.cracked, seed
@@ -78,7 +83,7 @@ class Examples:
         self.asphalt = [surroundings.asphalt(rng) for _ in range(BANK)]
 
     def follow(self, guide):
-        """Pass over labels that the guide flatly contradicts."""
+        """Use this guide from now on, and leave out tiles whose labels it flatly contradicts."""
         self.guide, belief = guide, guide.belief
         self.sound = np.flatnonzero(~self.cracked & (belief < 0.93))
         self.clean = np.flatnonzero(~self.cracked & (belief < 0.3))
@@ -86,6 +91,7 @@ class Examples:
         self.located = np.flatnonzero(self.cracked & (guide.maps.max((1, 2)) > 0.3))
 
     def _box(self, rng, tile, side, zoom, aimed):
+        """A tile's crop (left, top, right, bottom); if `aimed`, where the guide sees a crack."""
         span = min(side / zoom, TILE)
         centre = rng.uniform(0, TILE, 2)
         if aimed:
@@ -96,6 +102,7 @@ class Examples:
         return np.r_[corner, corner + span]
 
     def tile(self, rng, side, cracked):
+        """An example of `side` pixels from a cracked or an uncracked tile of SDNET2018."""
         whole = side == TILE
         tile = rng.choice((self.cracks if whole else self.located) if cracked else self.sound)
         belief, luck = self.guide.belief[tile], rng.random()
@@ -124,6 +131,7 @@ class Examples:
         return Example(image, kind, label, cells, mask, centre)
 
     def outline(self, rng, side):
+        """An example of `side` pixels from an image whose cracks people have outlined."""
         name = _pick(rng, OUTLINED_SHARES)
         image, planes, points = _one_of(rng, self.outlined[name])
         point = rng.uniform(0, len(image), 2)
@@ -154,13 +162,14 @@ class Examples:
         number, zoom = rng.integers(len(maps)), log_uniform(rng, 0.5, 3.5)
         image = self.uncracked[name][number]
         point = rng.uniform(0, 1, 2) * image.shape[1::-1]
-        if aimed:  # with a ceiling, since what it is surest of may be a real crack
+        if aimed:  # logits are capped, since the guide's strongest alarms may be real cracks
             odds = softmax(np.minimum(maps[number], -0.5).ravel().astype(float) * 1.5)
             cell = divmod(rng.choice(odds.size, p=odds), maps[number].shape[1])
             point, zoom = (np.array(cell[::-1]) + 0.5) * CELL, log_uniform(rng, 0.7, 2.2)
         return view(image, *aim(rng, image.shape, point, side / zoom), side)
 
     def negative(self, rng, side):
+        """An example of `side` pixels from the uncracked sets, such as graffiti or pipes."""
         image = self._elsewhere(rng, side, _pick(rng, UNCRACKED_SHARES), rng.random() < 0.6)
         nothing = np.zeros((side, side), bool)
         return _masked(photographed(image, rng, rng.random() < 0.4), nothing, nothing)
@@ -172,6 +181,7 @@ class Examples:
         return turned(window(image, np.r_[corner, corner + span], side), rng.integers(8))
 
     def _surface(self, rng, side, road=False):
+        """An uncracked background to draw on; with `road`, always asphalt."""
         luck = 0 if road else rng.random()
         if luck < 0.15:
             return self._piece(rng, self.asphalt[rng.integers(BANK)], side)
@@ -185,6 +195,7 @@ class Examples:
         return self._piece(rng, self.images[rng.choice(self.clean)], side)
 
     def drawn(self, rng, side):
+        """An example of `side` pixels with a drawn crack, drawn look-alikes, or both."""
         draw = _pick(rng, CRACK_SHARES) if rng.random() < 0.58 else None
         image = self._surface(rng, side, road=draw is fractures.draw_ravelled)
         crack = np.zeros((side, side), bool)

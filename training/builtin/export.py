@@ -32,13 +32,14 @@ FALSE_ALARMS = 0.025
 
 
 def _halved(module):
-    """Running statistics keep their precision; they are few."""
+    """The module's tensors with convolution weights as float16. The few others keep float32."""
     state = module.state_dict().items()
     return {k: (v.half() if v.ndim == 4 else v).contiguous().numpy() for k, v in state}
 
 
 @torch.no_grad()
 def export(network, data, seed, steps):
+    """Write the network into the package as a model file, calibrated on the validation tiles."""
     tensors = _halved(network.resnet)
     backbone = replace(
         START.backbone,

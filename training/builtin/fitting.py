@@ -1,4 +1,4 @@
-"""The training loop. Stopped at any moment, it carries on from its last checkpoint."""
+"""The training loop. If it is stopped, a new run carries on from the last checkpoint."""
 
 import time
 from collections import Counter
@@ -21,11 +21,12 @@ from .tiles import PHOTOGRAPHS, SURFACES, Tiles
 
 STEPS, CHECKPOINT = 17000, 250
 RATES = {"resnet": 2.5e-4, "head": 6e-4, "decoder": 3e-3}
-WARMING, COOLING = 200, 0.55  # steps; a share of the run
-NEW_GUIDES = (3000, 9000)  # the steps after which the network guides itself
+WARMING, COOLING = 200, 0.55  # the rate rises for 200 steps and falls over the last 55 %
+NEW_GUIDES = (3000, 9000)  # the steps at which the network being trained makes a new guide
 
 
 def _aucs(network, tiles):
+    """The network's AUC on these tiles, for each of SURFACES."""
     maps = np.stack([outputs(network, tiles[number])[0] for number in range(len(tiles))])
     scores = tile_logits(torch.tensor(maps)).numpy()
     rows = (tiles.surfaces == surface for surface in SURFACES)
@@ -33,6 +34,7 @@ def _aucs(network, tiles):
 
 
 def _kept(path, make):
+    """The value cached at `path`, which is first made and saved if the file is missing."""
     if not path.exists():
         with replacing(path) as scratch:
             torch.save(make(), scratch, pickle_protocol=5)
@@ -49,7 +51,10 @@ def _values(network):
 
 
 def fit(data, work, seed, steps=STEPS):
-    """A running average of the network's weights, which is steadier than the last ones."""
+    """Train the network, and return the running average of its weights, which is steadier.
+
+    `data` is the folder of data sets. `work` holds the checkpoint and the cached guides.
+    """
     torch.manual_seed(seed)
     network, average = Network().train(), Network()
     uncracked = {name: _uncracked(data, name) for name in UNCRACKED}

@@ -1,4 +1,8 @@
-"""Open and branching cracks, more varied than those that FCDD Trainer has time to draw."""
+"""Open and branching cracks, more varied than those that FCDD Trainer has time to draw.
+
+Each `draw_` function takes a square RGB image, and returns a copy with a crack and the crack's
+mask. A *cover* is the share (0 to 1) of each pixel that a shape covers.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -24,6 +28,7 @@ def _path(rng, centre, angle, length, width, clean=False):
 
 
 def _cover(rng, side, width, clean):
+    """The cover of a crack about `width` pixels wide, with up to three branches."""
     centre, angle = rng.uniform(0.1, 0.9, 2) * side, rng.uniform(0, np.pi)
     length = 3 * side if rng.random() < 0.7 else rng.uniform(0.4, 1) * side + 5 * width
     main = _path(rng, centre, angle, length, width, clean)
@@ -47,15 +52,16 @@ def _cover(rng, side, width, clean):
 
 
 def _crumbled(cover, rng, width, amount):
+    """The cover with ragged edges."""
     crumbs = clouds(rng, cover.shape, 2 + width) + clouds(rng, cover.shape, 2 + width / 4)
     level = np.clip(0.5 + crumbs * amount, 0.06, 0.9)
     return np.clip((blur(cover, width / 4) - level) * (2 + min(width, 10)) + 0.5, 0, 1)
 
 
 def draw_fracture(image, rng):
-    """A copy of a square `image` with a crack 1.5 to 40 pixels wide, and its mask."""
+    """Draw a crack 1.5 to 40 pixels wide, which may have branches, stains and spalled edges."""
     shape, width = image.shape[:2], log_uniform(rng, 1.5, 40 if rng.random() < 0.5 else 14)
-    clean = rng.random() < 0.25  # as in fine plaster: only its bends tell it from a joint
+    clean = rng.random() < 0.25  # smooth as in fine plaster, and like a joint but for its bends
     cover = _cover(rng, shape[0], width, clean)
     if width > 3 and rng.random() < 0.85 and not clean:
         cover = _crumbled(cover, rng, width, rng.uniform(0.03, 0.22)) * (blur(cover, 2) > 0.01)
@@ -86,7 +92,7 @@ def draw_fracture(image, rng):
 
 
 def draw_crazing(image, rng):
-    """A net of fine cracks, with cells 14 to 130 pixels wide."""
+    """Draw a net of fine cracks, with cells 14 to 130 pixels wide."""
     side, cell = len(image), log_uniform(rng, 14, 130)
     seeds = rng.uniform(-cell, side + cell, (int((side / cell + 2) ** 2), 2))
     places = np.indices((side, side), np.float32)
@@ -116,27 +122,27 @@ def _wavering(rng, side, width, sway):
 
 
 def draw_straight(image, rng):
-    """Only its wavering tells it from a joint."""
+    """Draw a nearly straight crack, which differs from a joint only by wavering slightly."""
     cover = _wavering(rng, len(image), log_uniform(rng, 1.5, 8), rng.uniform(0.8, 2.5))
     return shade(image, -blur(cover, 0.6) * rng.uniform(0.5, 0.9)), cover > 0.25
 
 
 def draw_gaping(image, rng):
-    """A gap too deep for any light, as it looks from afar: with sharp, plain edges."""
+    """Draw a dark gap 8 to 64 pixels wide with sharp edges, as a deep crack looks from afar."""
     width = log_uniform(rng, 8, 64)
     cover = _wavering(rng, len(image), width, (3 + width * 0.2) * rng.uniform(0.8, 2))
     return shade(image, -cover * rng.uniform(0.65, 0.95)), cover > 0.25
 
 
 def draw_pale(image, rng):
-    """A crack filled with lime or dust."""
+    """Draw a pale crack, as if filled with lime or dust."""
     cover = _cover(rng, len(image), log_uniform(rng, 2.5, 10), clean=rng.random() < 0.4)
     dull = shade(image, np.full(cover.shape, min(150 / (image.mean() + 1) - 1, 0)))
     return laid_over(dull, rng.uniform(205, 250), blur(cover, 0.7) * 0.9), cover > 0.25
 
 
 def draw_ravelled(image, rng):
-    """In a road: a band that has lost its stones, with dirt, grit and a broken dark line in it."""
+    """Draw a road's crack: a band that has lost its stones, with dirt and a broken dark line."""
     shape, width = image.shape[:2], log_uniform(rng, 5, 22)
     centre, angle = rng.uniform(0.15, 0.85, 2) * shape[0], rng.uniform(0, np.pi)
     path = crack_path(rng, centre, angle, 3 * shape[0], rng.uniform(0.8, 1.6))

@@ -1,4 +1,4 @@
-"""A network's opinion of the real images: where to crop, and which labels to doubt."""
+"""A network's predictions for real images, which say where to crop and which labels to doubt."""
 
 import numpy as np
 import torch
@@ -13,7 +13,10 @@ from .outlines import outlined
 
 @torch.no_grad()
 def outputs(network, image):
-    """Logits of one image's cells and pixels."""
+    """One image's logits: of any crack for each cell, and of the mask for each pixel.
+
+    Both are (row, column), for the image padded to whole cells.
+    """
     padding = [(0, -n % CELL) for n in image.shape[:2]]
     cells, pixels = network.eval()(np.pad(image, [*padding, (0, 0)], "symmetric")[None])
     network.train()
@@ -21,7 +24,11 @@ def outputs(network, image):
 
 
 def outlined_sets(network, data):
-    """Those who outlined the walls passed over hairlines, which must not count as sound."""
+    """The training targets of every outlined image, by the name of its set.
+
+    The outlines of the walls omit hairlines. Where `network` sees a crack far from any outline, the
+    pixels are ignored and not taught as uncracked.
+    """
 
     def target(name, path):
         image, outline = read_image(path), outline_of(path)
@@ -37,7 +44,11 @@ def outlined_sets(network, data):
 
 
 def guide_of(network, examples, first=None):
-    """After the `first` guide, it also gives masks of the cracked tiles."""
+    """The network's predictions for the examples' tiles and uncracked images.
+
+    Given the `first` guide, it keeps that one's beliefs, averages the two guides' maps of the
+    cracked tiles, and adds masks of those tiles.
+    """
     alarms = {
         name: [outputs(network, image)[0] for image in images]
         for name, images in examples.uncracked.items()

@@ -1,4 +1,4 @@
-"""What the network is trained for."""
+"""The loss terms that train the built-in network."""
 
 import torch
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d, softplus
@@ -16,15 +16,20 @@ def _top(logits, count):
 
 
 def tile_logits(maps):
+    """One logit for each map in a batch: the mean of its hottest cells."""
     return _top(maps, HOTTEST_CELLS).mean(1)
 
 
 def _away(near):
+    """True for the cells that are neither in `near` nor beside it."""
     return max_pool2d(near.float(), 3, 1, 1) == 0
 
 
 def _marked_cells(logits, marked, near):
-    """Cells beside a crack are free: it may show in them or not."""
+    """The loss that raises `marked` cells and lowers those away from `near`.
+
+    Cells beside a crack are ignored, as the crack may or may not show in them.
+    """
     away = _away(near)
     return (
         0.6 * mean_of(softplus(-logits), marked)
@@ -34,6 +39,7 @@ def _marked_cells(logits, marked, near):
 
 
 def _mask_losses(logits, batch):
+    """The weighted loss terms of the mask decoder, by name."""
     known, target = batch.mask >= 0, batch.mask.clamp_min(0)
     outlined, cracked = batch.kind == OUTLINED, batch.kind == CRACKED
     errors = binary_cross_entropy_with_logits(logits, target, reduction="none")
@@ -53,6 +59,7 @@ def _mask_losses(logits, batch):
 
 
 def losses(cells, pixels, batch):
+    """The weighted loss terms by name, for the network's two outputs. Training lowers their sum."""
     kinds, heat = batch.kind, cells[:, 0]
     tiles, outlined, cracked = kinds != OUTLINED, kinds == OUTLINED, kinds == CRACKED
     taught = batch.cells[cracked]

@@ -1,4 +1,7 @@
-"""More things that lie on concrete. Each gives the picture and the lines that it covers."""
+"""Drawn marks on concrete that are not cracks.
+
+Each function in MARKS returns the marked RGB image and a mask of the lines it drew, or False.
+"""
 
 import string
 
@@ -11,6 +14,7 @@ from orangecontrib.cracks.synthetic.strokes import blur, clouds, log_uniform, sh
 
 
 def laid_over(image, layer, cover):
+    """The image blended with `layer`, a picture or a colour, by each pixel's `cover` (0 to 1)."""
     return (image + (layer - image.astype(np.float32)) * cover[..., None]).astype(np.uint8)
 
 
@@ -91,7 +95,7 @@ def paint(image, rng):
 
 
 def damp(image, crack, rng):
-    """A darker surface, with wet patches along any crack."""
+    """The image darkened as if damp, with wet patches along the mask `crack`."""
     shape = image.shape[:2]
     wet = blur(crack.astype(np.float32), rng.uniform(4, 10))
     wet = np.roll(wet / (wet.max() + 1e-6), rng.integers(-12, 13, 2), (0, 1))
@@ -111,7 +115,7 @@ MARKS = (
 
 
 def edge(image, beyond, rng):
-    """Where the surface ends and something else begins; also gives where that is."""
+    """The image with `beyond` shown past a random edge, and the mask of the part that it hides."""
     shape = image.shape[:2]
     distance = lookalikes.across_line(rng, shape)
     if rng.random() < 0.4:

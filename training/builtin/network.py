@@ -12,11 +12,13 @@ from orangecontrib.cracks.networks.loading import load_module
 from orangecontrib.cracks.networks.probing import has_bf16
 
 START = builtin_detector(1)
-CAUTION, BOOST = 2.0, 2.0  # as shipped, the map of wide cracks adds heat only when it is sure
+# The secondary bias and gain: the shipped logit of wide cracks is (logit - CAUTION) * BOOST,
+# so that their map adds heat only where it is confident.
+CAUTION, BOOST = 2.0, 2.0
 
 
 def _fold(conv, norm):
-    """With its statistics frozen, a batch norm is far cheaper applied to the weights."""
+    """Fold a batch norm with frozen statistics into its convolution, which is far faster."""
 
     def forward(x):
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
@@ -27,13 +29,15 @@ def _fold(conv, norm):
 
 
 class Network(nn.Module):
+    """The first edition's backbone and head with a new mask decoder, trainable but for the stem."""
+
     def __init__(self):
         super().__init__()
         self.resnet = load_module(START.backbone).whole.requires_grad_(True)
         layers = [m for m in self.resnet.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d)]
         for conv, norm in zip(layers[::2], layers[1::2], strict=True):
             _fold(conv, norm)
-        for stem in layers[:2]:  # the dearest to train, and it has least to learn
+        for stem in layers[:2]:  # the stem costs most to train, and has least to learn
             stem.requires_grad_(False)
         self.head = restored(START.head)[:-1]  # to two maps: any crack, and a wide one
         last = self.head[-1]
@@ -44,11 +48,15 @@ class Network(nn.Module):
         self.to(memory_format=torch.channels_last)
 
     def train(self, mode=True):
+        """Switch only the decoder's mode, so that the other batch norms stay frozen."""
         self.decoder.train(mode)
         return self
 
     def forward(self, images):
-        """Logits of cells and of pixels."""
+        """Logits of cells as (image, map, row, column), and of pixels as (image, row, column).
+
+        `images` are RGB bytes as (image, row, column, channel).
+        """
         mean, std = (torch.tensor(v) * 255 for v in (START.backbone.mean, START.backbone.std))
         pixels = ((torch.tensor(np.asarray(images)) - mean) / std).permute(0, 3, 1, 2)
         with torch.autocast("cpu", enabled=has_bf16()):

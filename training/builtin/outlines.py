@@ -1,4 +1,4 @@
-"""Real outlines as targets. People draw them too wide, so the dark pixels inside say how wide."""
+"""Training targets from real outlines. People draw them too wide, so only dark pixels count."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ from skimage.morphology import skeletonize
 from orangecontrib.cracks.synthetic.strokes import blur
 
 CRACK_SHARE, GROUND_SHARE = 0.5, 0.25  # of the greatest darkness nearby
-LEAST_CONTRAST = 2.5  # times the grain's
+LEAST_CONTRAST = 2.5  # a crack's darkness, in multiples of the grain's contrast
 
 
 class Outlined(NamedTuple):
+    """An RGB image with its targets. `planes` is (row, column, 3)."""
+
     image: np.ndarray
     planes: np.ndarray  # 255 where: surely crack; perhaps crack; on the outline's centre line
     points: np.ndarray  # (x, y) of that centre line
@@ -32,7 +34,11 @@ def _dark_part(image, outline, half):
 
 
 def outlined(image, outline, tight, overlooked):
-    """`overlooked` marks where a crack may lie that nobody outlined."""
+    """The targets for an image and its boolean `outline`.
+
+    A `tight` outline is taken as it is, and any other is narrowed to its dark pixels. `overlooked`
+    marks where a crack may lie that nobody outlined.
+    """
     centre = skeletonize(outline)
     if tight or not centre.any():
         sure, perhaps = outline, ndimage.maximum_filter(outline, 5)

@@ -1,5 +1,7 @@
-"""What builders, inspectors and passers-by leave on a structure. Each gives the picture, and
-the pixels where a crack is now hidden."""
+"""Drawn marks that builders, inspectors and passers-by leave on a structure.
+
+Each function in MARKS returns the marked RGB image and a mask of where it would hide a crack.
+"""
 
 import numpy as np
 from PIL import Image, ImageDraw

@@ -1,4 +1,7 @@
-"""Generated pictures of what surrounds a structure, and of surfaces that SDNET2018 lacks."""
+"""Generated pictures of what surrounds a structure, and of surfaces that SDNET2018 lacks.
+
+Each public function returns an RGB picture of SIDE pixels square.
+"""
 
 import numpy as np
 from PIL import Image, ImageDraw

@@ -1,4 +1,4 @@
-"""SDNET2018's tiles, by the use that their photograph was set aside for."""
+"""SDNET2018's tiles, split into training, validation and test by their source photographs."""
 
 import tomllib
 from pathlib import Path
@@ -17,10 +17,13 @@ PHOTOGRAPHS = {
 
 
 def photograph_of(path):
+    """The number of a tile's source photograph, such as "7001" for 7001-12.jpg."""
     return Path(path).name.partition("-")[0]
 
 
 class Tiles:
+    """The tiles of one `use`: "training", "validation" or "test". Indexing reads an RGB image."""
+
     def __init__(self, data, use):
         every = sorted((data / "sdnet2018").glob("*/*/*.jpg"))
         self.paths = [path for path in every if photograph_of(path) in PHOTOGRAPHS[use]]
