@@ -1,4 +1,4 @@
-"""How likely each pixel is to be crack, from the same pass as the heat."""
+"""Each pixel's probability of being crack, from the same network pass that gives the heat."""
 
 from functools import partial
 
@@ -13,9 +13,7 @@ from ..progress import Progress, part, silent
 from .decoder import MaskDecoder
 from .detector import Detector
 from .mapping import Mapper, Slices, Window
-
-Chances = dict[int, np.ndarray]
-"""For each view that may hold a crack, by its scale's number: from 0 to 255 for each pixel."""
+from .views import CERTAIN, FULL_VIEW, Probabilities
 
 
 def _restored(detector: Detector) -> MaskDecoder:
@@ -32,44 +30,54 @@ def _restored(detector: Detector) -> MaskDecoder:
 
 
 class Outliner:
-    """A detector that has a mask decoder. At full size it decodes where heat reaches `least`."""
+    """A detector's mask decoder, loaded and ready to run.
 
-    def __init__(self, detector: Detector, mapper: Mapper, least: float) -> None:
-        self._detector, self._mapper, self._least = detector, mapper, least
+    To save time, a window at full size is decoded only if its heat reaches `least_heat`.
+    """
+
+    def __init__(self, detector: Detector, mapper: Mapper, least_heat: float) -> None:
+        self._detector, self._mapper, self._least_heat = detector, mapper, least_heat
         first_working(self._load)
 
     def _load(self, device: Device) -> None:
         decoder = _restored(self._detector)
         with running_on(device):
             self.device, self._decoder = device, made_fast(decoder, device)
-        if device != PLAIN_CPU:  # it has operators that the network has not
+        if device != PLAIN_CPU:  # try it out: the decoder uses operators that the backbone lacks
             blank = np.zeros((256, 256, 3), np.uint8)
-            self._decoded(next(self._mapper.windows(blank, 0, silent)))
+            self._decoded(next(self._mapper.windows(blank, FULL_VIEW, silent)))
 
     def _decoded(self, window: Window) -> np.ndarray:
+        """The window's probabilities as (row, column), from 0 to 255."""
         with running_on(device := self.device):
             logits = self._decoder(*(x.to(device.name, device.precision) for x in window.stages))
-            return (logits[0].sigmoid() * 255).byte().cpu().numpy()
+            return (logits[0].sigmoid() * CERTAIN).byte().cpu().numpy()
 
-    def _add(self, chances: Chances, window: Window) -> None:
-        if window.view == 0 and window.heat.max() < self._least:
+    def _add(self, probabilities: Probabilities, window: Window) -> None:
+        """Decode a window into its view's map, which is created if it is absent."""
+        if window.view == FULL_VIEW and window.heat.max() < self._least_heat:
             return
-        if window.view not in chances:
-            chances[window.view] = np.zeros(window.shape, np.uint8)
-        into, rim = chances[window.view][window.place], self._detector.sizing.overlap // 2
-        core = tuple(  # a neighbour sees more around the rim
+        if window.view not in probabilities:
+            probabilities[window.view] = np.zeros(window.shape, np.uint8)
+        into, rim = probabilities[window.view][window.place], self._detector.sizing.overlap // 2
+        core = tuple(  # the rim is left to the overlapping window, which sees more around it
             slice(rim * (at.start > 0), min(at.stop, n) - at.start - rim * (at.stop < n))
             for at, n in zip(window.place, window.shape, strict=True)
         )
         into[core] = self._decoded(window)[core]
 
-    def with_heat(self, image: np.ndarray, progress: Progress) -> tuple[np.ndarray, Chances]:
-        chances: Chances = {}
-        return self._mapper(image, progress, partial(self._add, chances)), chances
+    def with_heat(self, image: np.ndarray, progress: Progress) -> tuple[np.ndarray, Probabilities]:
+        """An RGB image's map of heat and its probabilities, both from one pass."""
+        probabilities: Probabilities = {}
+        return self._mapper(image, progress, partial(self._add, probabilities)), probabilities
 
-    def where(self, image: np.ndarray, searched: np.ndarray, progress: Progress) -> Chances:
-        """Passes over the windows at full size in which no cell of `searched` is true."""
-        chances: Chances = {}
+    def where(self, image: np.ndarray, searched: np.ndarray, progress: Progress) -> Probabilities:
+        """An RGB image's probabilities, for when its heat is already known.
+
+        `searched` has a flag for each cell of the heat. Windows at full size that hold no true
+        cell are skipped; the smaller views are decoded whole.
+        """
+        probabilities: Probabilities = {}
         cell = self._detector.backbone.stride
 
         def wanted(place: Slices) -> bool:
@@ -78,7 +86,8 @@ class Outliner:
             )
 
         for number, view in enumerate(self._detector.sizing.views(image)):
-            within = part(progress, 1, 1) if number else progress
-            for window in self._mapper.windows(view, number, within, None if number else wanted):
-                self._add(chances, window)
-        return chances
+            is_full = number == FULL_VIEW
+            within = progress if is_full else part(progress, 1, 1)
+            for window in self._mapper.windows(view, number, within, wanted if is_full else None):
+                self._add(probabilities, window)
+        return probabilities

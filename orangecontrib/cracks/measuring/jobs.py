@@ -1,4 +1,4 @@
-"""Finding and measuring the cracks in one photograph, as jobs whose results can be kept."""
+"""Finding and measuring the cracks in one photograph, as jobs whose results can be cached."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from PIL import Image
 from ..detection.builtin import builtin_detector
 from ..detection.detector import Detector
 from ..detection.scoring import MapJob
+from ..detection.views import Probabilities
 from ..execution.jobs import Source
 from ..imaging.exif import capture_of
 from ..imaging.reading import pixel_hash
@@ -20,24 +21,27 @@ from .lines import followed, measure
 from .quality import Quality
 
 if TYPE_CHECKING:
-    from ..detection.outlining import Chances, Outliner
+    from ..detection.outlining import Outliner
 
 VERSION = 7  # raise it when outlining or measuring changes
+LEAST_DECODED = LEAST_HEAT / 2  # of the threshold; a window with less heat is not outlined
+STRIP_ROWS = 512  # converted to grey at a time; a copy of the whole photograph could take 700 MB
 
 
 def grey_of(image: np.ndarray) -> np.ndarray:
-    strips = np.array_split(image, -(-len(image) // 512))  # a whole copy could take 700 MB
+    """An RGB image's grey levels as (row, column), from 0 to 255."""
+    strips = np.array_split(image, -(-len(image) // STRIP_ROWS))
     return np.vstack([np.asarray(Image.fromarray(strip).convert("L")) for strip in strips])
 
 
 class FindingsJob:
-    """Gives all that a detector finds in a photograph."""
+    """A job that gives a photograph's `Findings`: its score, cracks and quality, in pixels."""
 
     result_type = Findings
 
     def __init__(self, detector: Detector) -> None:
         self._maps = MapJob(detector)
-        # One with no mask decoder says where to look, and the built-in network what is there.
+        # A detector without a mask decoder gives only the heat; the built-in one then outlines.
         self._outlines = self._maps if detector.decoder else MapJob(builtin_detector())
         self._outliner: Outliner | None = None
         parts = detector.map_identity, detector.pooling, detector.threshold
@@ -47,20 +51,24 @@ class FindingsJob:
         return FindingsJob, (self._maps.detector,)
 
     def _loaded(self, progress: Progress) -> "Outliner":
+        """The outliner, whose networks are loaded on the first call."""
         from ..detection.outlining import Outliner
 
         if self._outliner is None:
             own, job = self._outlines is self._maps, self._outlines
-            least = LEAST_HEAT / 2 * job.detector.threshold if own else 0
-            self._outliner = Outliner(job.detector, job.mapper(progress), least)
+            least_heat = LEAST_DECODED * job.detector.threshold if own else 0
+            self._outliner = Outliner(job.detector, job.mapper(progress), least_heat)
         return self._outliner
 
-    def _seen(self, source: Source, progress: Progress) -> tuple[np.ndarray, HeatGrid, "Chances"]:
+    def _network_outputs(
+        self, source: Source, progress: Progress
+    ) -> tuple[np.ndarray, HeatGrid, Probabilities]:
+        """The heat, its grid and the probabilities, from a single pass where that is possible."""
         image, detector = source.pixels, self._maps.detector
         if self._outlines is self._maps and source.kept(self._maps) is None:
-            heat, chances = self._loaded(progress).with_heat(image, progress)
+            heat, probabilities = self._loaded(progress).with_heat(image, progress)
             source.keep(self._maps, heat)
-            return heat, HeatGrid(detector, heat, image.shape), chances
+            return heat, HeatGrid(detector, heat, image.shape), probabilities
         heat = source.result(self._maps, part(progress, 0, 0.5))
         heat_grid, rest = HeatGrid(detector, heat, image.shape), part(progress, 0.5, 1)
         if not heat_grid.searched.any():
@@ -71,9 +79,9 @@ class FindingsJob:
         from .following import cracks_in
 
         identity = pixel_hash(source.original)
-        heat, heat_grid, chances = self._seen(source, part(progress, 0, 0.75))
+        heat, heat_grid, probabilities = self._network_outputs(source, part(progress, 0, 0.75))
         detector, grey = self._maps.detector, grey_of(source.pixels)
-        cracks, possible, mask = cracks_in(grey, chances, heat_grid, part(progress, 0.75, 1))
+        cracks, possible, mask = cracks_in(grey, probabilities, heat_grid, part(progress, 0.75, 1))
         shape, missing = (len(grey), grey.shape[1]), source.surface.missing
         capture, score = capture_of(source.content, shape), detector.pooling(heat)
         quality, surface = Quality.of(grey, missing), surface_points(missing)
@@ -85,7 +93,7 @@ class FindingsJob:
 
 
 class TraceJob:
-    """Gives the crack that runs near lines that the user has drawn, measured."""
+    """A job that follows and measures the crack near a user's lines of (x, y) in pixels."""
 
     result_type = Crack
 

@@ -1,6 +1,6 @@
-"""Which pieces are one crack that fades for a stretch, steps aside, or passes behind something.
+"""Linking the pieces of a crack that fades for a stretch, steps aside, or is partly hidden.
 
-`side` is the photograph's, in pixels. Groups come back as places in the list that was given.
+`side` is the square root of the photograph's area, in pixels.
 """
 
 from itertools import chain
@@ -11,18 +11,29 @@ from scipy.spatial import KDTree
 
 from .skeleton import Tree
 
-LONGEST_GAP, LONGEST_STEP = 0.15, 0.025  # of the side
-GAP_A_LENGTH, FREE_GAP = 1.0, 20  # a gap may be so many times the shorter line; plus pixels
-HEADING, LEAST_COSINE = 120, 0.75  # pixels that give an end its direction
-SAMPLED = 8  # pixels between the points that stand for a line
+GAP_PER_LENGTH = 1.0  # a linked gap may be this many times as long as the shorter line
+FREE_GAP = 20  # pixels added to that length
+LONGEST_GAP = 0.15  # of the side; the cap on that sum
+GAP_HALF_WIDTHS = 4  # half-widths added after the cap, as thinning shortens wide lines
+HEADING_POINTS = 120  # the last points of a line, which give its end a direction
+LEAST_COSINE = 0.75  # of the angle between an end's direction and the gap; about 41 degrees
+
+MEETING_GAP = 0.025  # of the side; a crack that ends this near to another meets it
+MEETING_STRIDE = 8  # every eighth point stands for a crack when such distances are taken
+
+# The columns that `_ends` gives, after x and y.
+HEADING = slice(2, 4)  # the unit vector (x, y) that points out of the line
+HALF_WIDTH = 4  # pixels
+LENGTH = 5  # the number of points in the line
+PIECE = 6  # the index of the piece
 
 
 def _ends(pieces: list[Tree]) -> np.ndarray:
-    """Rows of (x, y, heading x, heading y, half-width, line's length, piece)."""
+    """A row for each free end: both ends of each main line, and the tip of each branch."""
     ends = []
     for number, (main, *branches) in enumerate(pieces):
         for line in (main[::-1], main, *branches):
-            last = line[-HEADING:]
+            last = line[-HEADING_POINTS:]
             step = last[-1, :2] - last[0, :2]
             heading = step / max(np.hypot(*step), 1e-9)
             ends.append([*last[-1, :2], *heading, np.median(last[:, 2]), len(line), number])
@@ -34,33 +45,42 @@ def _groups(sets: DisjointSet) -> list[list[int]]:
 
 
 def in_line(pieces: list[Tree], side: float) -> list[list[int]]:
-    """Two ends join if each points at the other, the nearest first."""
+    """Groups of pieces that continue each other, as indices into `pieces`.
+
+    Two ends are linked if each points at the other. Each end is linked once, shortest gaps first.
+    """
     if not pieces:
         return []
     ends = _ends(pieces)
-    reach = np.minimum(GAP_A_LENGTH * ends[:, 5] + FREE_GAP, LONGEST_GAP * side) + 4 * ends[:, 4]
+    reach = np.minimum(GAP_PER_LENGTH * ends[:, LENGTH] + FREE_GAP, LONGEST_GAP * side)
+    reach += GAP_HALF_WIDTHS * ends[:, HALF_WIDTH]
     near = KDTree(ends[:, :2]).query_ball_point(ends[:, :2], reach)
     a, b = np.repeat(np.arange(len(ends)), list(map(len, near))), np.concatenate(near)
     steps = ends[b, :2] - ends[a, :2]
     gaps = np.hypot(*steps.T)
-    ahead = np.minimum((steps * ends[a, 2:4]).sum(1), -(steps * ends[b, 2:4]).sum(1))
-    fits = (ends[a, 6] < ends[b, 6]) & (gaps <= reach[b]) & (ahead > LEAST_COSINE * gaps)
+    ahead = np.minimum((steps * ends[a, HEADING]).sum(1), -(steps * ends[b, HEADING]).sum(1))
+    fits = (ends[a, PIECE] < ends[b, PIECE]) & (gaps <= reach[b]) & (ahead > LEAST_COSINE * gaps)
     taken: set[int] = set()
     sets = DisjointSet(range(len(pieces)))
     for _, first, second in sorted(zip(gaps[fits], a[fits], b[fits], strict=True)):
         if not taken & {first, second}:
             taken |= {first, second}
-            sets.merge(int(ends[first, 6]), int(ends[second, 6]))
+            sets.merge(int(ends[first, PIECE]), int(ends[second, PIECE]))
     return _groups(sets)
 
 
 def meeting(cracks: list[list[Tree]], side: float) -> list[list[int]]:
-    """One that ends just short of another joins it, unless the two run side by side."""
+    """Groups of cracks that nearly meet, as indices into `cracks`.
+
+    A crack that ends just short of another joins it, unless the two run side by side.
+    """
     if not cracks:
         return []
-    points = [np.vstack([line[:, :2] for line in chain(*crack)])[::SAMPLED] for crack in cracks]
+    points = [
+        np.vstack([line[:, :2] for line in chain(*crack)])[::MEETING_STRIDE] for crack in cracks
+    ]
     owners = np.repeat(np.arange(len(cracks)), list(map(len, points)))
-    every, reach = KDTree(np.vstack(points)), LONGEST_STEP * side
+    every, reach = KDTree(np.vstack(points)), MEETING_GAP * side
     sets = DisjointSet(range(len(cracks)))
     for number, crack in enumerate(cracks):
         near = every.query_ball_point(_ends(crack)[:, :2], reach)
