@@ -2,13 +2,13 @@
 
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
-from clustering import sample
+from clustering import BUILTIN, sample
 from datasets import SURFACES, Images, parser
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from orangecontrib.cracks.exploration.audit import audit
-from orangecontrib.cracks.exploration.embedding import CRACK_FOCUSED, embed, embedder_for
+from orangecontrib.cracks.exploration.embedding import embed, embedder_for
 
 SEEDS = 3
 
@@ -28,7 +28,7 @@ def main():
     data = parser(__doc__).parse_args().data
     for name in ("metu", *SURFACES):
         images = Images(data, name)
-        rows = sample(images, CRACK_FOCUSED)
+        rows = sample(images, BUILTIN)
         paths = images.paths[rows]
         vectors, hits = embed(embedder_for(), paths).vectors, []
         for seed in range(SEEDS):

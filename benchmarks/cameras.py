@@ -30,7 +30,8 @@ def paths_of(data, name, use):
 def figures(detector, paths, outlined):
     counts, real, rows, verdicts = [], [], [], Counter()
 
-    def each(photo):
+    photographs = [Photograph(str(n), str(p)) for n, p in enumerate(paths)]
+    for photo in inspect(detector, photographs, run_options=UNCACHED).assessed.values():
         true = outline_of(paths[int(photo.photograph.name)]) if outlined else None
         if true is None or true.any():
             verdicts[photo.verdict] += 1
@@ -40,16 +41,10 @@ def figures(detector, paths, outlined):
             if photo.widest:
                 real.append(count_near([photo.widest.crack.widest_point[::-1]], true, NEAR_WIDEST))
 
-    inspect(
-        detector,
-        [Photograph(str(n), str(p)) for n, p in enumerate(paths)],
-        each=each,
-        run_options=UNCACHED,
-    )
-    said = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]
+    parts = [f"{len(paths)} images", str(dict(verdicts)), f"median rows {np.median(rows):g}"]
     if outlined:
-        said += [line_figures(counts), f"widest is real in {sum(real)} of {len(real)}"]
-    return "; ".join(said)
+        parts += [line_figures(counts), f"widest is real in {sum(real)} of {len(real)}"]
+    return "; ".join(parts)
 
 
 def crackpot_figures(python, paths):

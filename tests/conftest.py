@@ -8,6 +8,7 @@ from hypothesis import settings
 import orangecontrib.cracks.widgets  # noqa: F401  now, so that its asking can be undone below
 from orangecontrib.cracks.environment import data_folder
 from orangecontrib.cracks.networks import weights
+from orangecontrib.cracks.survey import known_folders
 
 # Downloaded weights are kept between runs; caches and Orange's settings are not.
 _scratch = tempfile.TemporaryDirectory(prefix="cracks-tests-", ignore_cleanup_errors=True)
@@ -30,3 +31,4 @@ def _own_journals(monkeypatch, tmp_path):
     from orangecontrib.cracks.widgets.crack_measure import journal
 
     monkeypatch.setattr(journal, "journal_folder", lambda: tmp_path / "unsaved-reviews")
+    monkeypatch.setattr(known_folders, "folders_file", lambda: tmp_path / "survey-folders.json")

@@ -3,6 +3,7 @@
 from ast import literal_eval
 from copy import deepcopy
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +13,9 @@ from hypothesis import strategies as st
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.assessment import Criteria, Photograph
+from orangecontrib.cracks.survey.document import Survey
 from orangecontrib.cracks.survey.editor import Editor
-from orangecontrib.cracks.survey.inspection import Inspection, inspect, reassessed
+from orangecontrib.cracks.survey.inspection import inspect, reassessed
 from orangecontrib.cracks.survey.review import Review
 
 from .support import save, two_cracks
@@ -90,7 +92,7 @@ def test_a_trace_that_snapped_far_from_its_clicks_can_be_rejected(tmp_path):
     editor.use(inspect(replace(builtin_detector(), threshold=500), photographs))
     clicks = (wide.points[[0, -1]] + (14, 0)).astype(int).tolist()
     editor.edit([0], lambda photo: edits.tracing(photo, clicks))
-    editor.use(reassessed(editor.inspection, photographs, Criteria(), editor.reviews))
+    editor.use(reassessed(editor.survey, photographs, Criteria(), editor.reviews))
     (traced,) = editor.photo(0).cracks
     editor.edit([0], lambda photo: edits.rejecting(photo, [traced.crack]))
     assert (editor.photo(0).cracks, editor.reviews) == ([], {})
@@ -99,7 +101,7 @@ def test_a_trace_that_snapped_far_from_its_clicks_can_be_rejected(tmp_path):
 def catch_up(editor, found):
     """What the background job does."""
     photo = photo_with(found, Review(**editor.reviews.get("a", {})), 0.1)
-    editor.use(Inspection(builtin_detector(), Criteria(), [photo.photograph], {0: photo}))
+    editor.use(Survey((), Criteria(), [photo.photograph], {0: photo}))
 
 
 def test_marking_does_not_confirm_what_was_just_rejected():
@@ -166,7 +168,7 @@ def test_any_sequence_of_edits(steps):
         if action == "reject" and chosen:
             same_kind = [g for g in now.cracks if g.crack.is_found == chosen.is_found]
             if chosen.is_found or len(now.drawn) < 2:
-                assert share_shown(chosen, replace(now, cracks=same_kind), 1) < 0.2
+                assert share_shown(chosen, SimpleNamespace(cracks=same_kind), 1) < 0.2
         if action == "gauge" and chosen:
             assert any(g.width == 0.45 and share_shown(chosen, now) > 0.7 for g in now.cracks)
         if action == "mark" and value:

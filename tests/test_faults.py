@@ -144,4 +144,4 @@ class TestWidgets(CrackWidgetTest):
         doomed.handleNewSignals()
         job = doomed.task.future
         doomed.onDeleteWidget()
-        assert job.done() and doomed.inspection is None
+        assert job.done() and doomed.survey is None

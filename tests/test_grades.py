@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
-from orangecontrib.cracks.reporting.report import Heading, write_report
+from orangecontrib.cracks.reporting.report import write_page
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.inspection import inspect, reassessed
@@ -153,7 +153,7 @@ def test_the_summary_keeps_reviewed_photographs_apart(tmp_path):
     reviews = {p.hash: edits.marking(p, True).literal() for p in list(first.assessed.values())[:2]}
     photographs[1] = replace(photographs[1], scale=replace(scale, value=0.2))
     inspection = reassessed(first, photographs, first.criteria, reviews)
-    write_report(inspection, Heading(), tmp_path / "a.html")
+    write_page(inspection, tmp_path / "a.html")
     text = Page(tmp_path / "a.html").text
     assert "3 photographs not reviewed" in text
     assert "ReviewedNot reviewed" in text and "over 0.3 mm12" in text
@@ -161,5 +161,5 @@ def test_the_summary_keeps_reviewed_photographs_apart(tmp_path):
     assert "over 0.3 mm (not reviewed)" in text
     assert "Finding 2: b" in text.partition("Findings whose scale has changed")[2]
     hidden = {first.assessed[3].hash: {"excluded": [[0, 0, 256, 256]], "note": "behind ivy"}}
-    write_report(reassessed(first, photographs, first.criteria, hidden), Heading(), tmp_path / "b")
+    write_page(reassessed(first, photographs, first.criteria, hidden), tmp_path / "b")
     assert "all of it is excluded. behind ivy" in Page(tmp_path / "b").text

@@ -7,7 +7,6 @@ from PIL import Image, ImageFilter
 from PIL.ExifTags import GPS, IFD, Base
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
-from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.reading import read_image
 from orangecontrib.cracks.reporting import report
 from orangecontrib.cracks.reporting.export import export
@@ -142,7 +141,7 @@ class TestReview:
             note=HOSTILE,
         )
         out, reviews = tmp_path / "out", {self.first.hash: review.literal()}
-        export(builtin_detector(), [self.photograph], tmp_path, out, reviews=reviews)
+        export(inspect(builtin_detector(), [self.photograph], reviews=reviews), out)
         (crack,) = rows(out / "cracks.csv")
         assert float(crack["length_px"]) == pytest.approx(self.wide.length / 2, rel=0.1)
         mask = read_image(out / "masks" / "a.png.png")
@@ -154,11 +153,12 @@ class TestReview:
     def test_the_report_keeps_to_its_size(self, tmp_path, monkeypatch):
         monkeypatch.setattr(report, "PICTURE_BYTES", report.PICTURE_BYTES / 40)
         inspection = inspect(builtin_detector(), [self.photograph] * 10)
-        report.write_report(inspection, report.Heading(), tmp_path / "a.html")
+        report.write_page(inspection, tmp_path / "a.html")
         assert 200_000 < (tmp_path / "a.html").stat().st_size < 25e6 / 40
         save(tmp_path / "a.png", sound(1))
-        with pytest.raises(CrackError, match="has changed"):
-            report.write_report(inspection, report.Heading(), tmp_path / "a.html")
+        missing = report.write_page(inspection, tmp_path / "a.html")
+        assert list(missing.values()) == ["it has changed since it was inspected"] * 10
+        assert not any(link.startswith("data:") for link in Page(tmp_path / "a.html").links)
 
 
 def test_its_own_output_inside_the_input_is_passed_over(site, tmp_path):

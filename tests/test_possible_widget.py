@@ -3,6 +3,7 @@
 import base64
 import io
 from ast import literal_eval
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -14,7 +15,8 @@ from PIL import Image, ImageQt
 from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.measuring.findings import packed
+from orangecontrib.cracks.imaging.reading import pixel_hash
+from orangecontrib.cracks.measuring.findings import Findings, runs_of
 from orangecontrib.cracks.survey import inspection
 from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 
@@ -36,7 +38,7 @@ GREY = 140
 class WrittenDown:
     """In place of the detector's job. It knows a photograph by its shade of grey."""
 
-    identity = "written down"
+    identity, result_type = "written down", Findings
 
     def __init__(self, _detector):
         pass
@@ -45,7 +47,7 @@ class WrittenDown:
         findings = list(FINDINGS.values())[source.pixels[0, 0, 0] - GREY]
         mask = np.zeros(SHAPE, bool)
         mask[99:102, 100:700] = bool(findings.cracks)
-        return packed(findings, mask)
+        return replace(findings, mask_runs=runs_of(mask), pixel_hash=pixel_hash(source.pixels))
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +93,7 @@ def test_the_command(tmp_path, capsys):
     assert "1 with cracks, 2 with only possible cracks, 1 with no crack found, and 0" in text
     assert "some in 1 photograph with cracks" in text and "none found" not in text.lower()
     cracked, _, doubtful = text.partition("Possible cracks The detector is in doubt")
-    assert "1 crack and 2 possible cracks" in cracked and "1.P1 0.5 mm50 mm90°" in cracked
+    assert "1 crack and 2 possible cracks" in cracked and "1.P2 0.5 mm50 mm90°" in cracked
     assert "Finding 2: deck/doubt.png" in doubtful and "2.P2 not measurable40 mm" in doubtful
     assert "Finding 3: deck/hunch.png the detector suspects a crack" in doubtful
     assert "deck/clean.png" in doubtful.partition("No crack found")[2]
@@ -140,7 +142,7 @@ class TestCrackMeasure(CrackWidgetTest):
         results = ["3.0 px", "possible crack", "possible crack", "no crack found"]
         assert self.listed(self.panel.photographs, 1) == results
         first, heading, *others = self.listed(self.panel.cracks, 0)
-        assert (first, others) == ("1", ["P1", "P2"]) and heading.startswith("Possible cracks")
+        assert (first, others) == ("1", ["P2", "P3"]) and heading.startswith("Possible cracks")
         assert self.listed(self.panel.cracks, 1)[2:] == ["5.0 px", "not measurable"]
         assert self.numbers("length_px") == pytest.approx([600])
         assert self.texts("verdict") == ["none found", *["possible crack"] * 2, "cracked"]
@@ -176,7 +178,7 @@ class TestCrackMeasure(CrackWidgetTest):
         assert self.numbers("total_length_px", "data")[3] == pytest.approx(1100)
         assert self.listed(self.panel.cracks, 5)[:2] == ["reviewed", "automatic"]
         self.press(Qt.Key_Delete)
-        assert self.listed(self.panel.cracks, 0) == ["1", "2"] and not self.panel.cracks.selected
+        assert self.listed(self.panel.cracks, 0) == ["2", "1"] and not self.panel.cracks.selected
         assert self.numbers("possible_cracks", "data")[3] == 0
         for _ in range(2):
             self.panel.undo.trigger()

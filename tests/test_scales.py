@@ -4,6 +4,7 @@ from openpyxl import Workbook
 
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.exif import capture_of
+from orangecontrib.cracks.survey.mapping import scale_from
 from orangecontrib.cracks.survey.scales import ScaleInput
 from orangecontrib.cracks.survey.scales_file import read_scales
 
@@ -110,7 +111,7 @@ def taken_with(tmp_path, tags, shape=(400, 600)):
 )
 @pytest.mark.parametrize("shape", [(400, 600), (600, 400)])
 def test_a_camera_s_own_file_gives_a_scale(tmp_path, tags, shape, mm_per_pixel):
-    scale = ScaleInput("distance_m", 3, "").scale(taken_with(tmp_path, tags, shape))
+    scale = scale_from(ScaleInput("distance_m", 3, ""), taken_with(tmp_path, tags, shape), shape)
     assert scale.mm_per_pixel == pytest.approx(mm_per_pixel, rel=1e-3)
 
 
@@ -132,7 +133,7 @@ def test_a_camera_s_own_file_gives_a_scale(tmp_path, tags, shape, mm_per_pixel):
 )
 def test_a_doubtful_lens_gives_no_scale(tmp_path, tags, shape, cause):
     capture, distance = taken_with(tmp_path, tags, shape), ScaleInput("distance_m", 3, "")
-    assert distance.scale(capture) is None and cause in distance.doubt(capture)
+    assert cause in scale_from(distance, capture, shape)
 
 
 def test_the_command_says_which_scales_it_applied(tmp_path, capsys):

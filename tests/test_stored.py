@@ -63,7 +63,7 @@ class TestStoredWorkflow(CrackWidgetTest):
         workflow = Workflow.open(STORED / "version-2.ows")
         self.addCleanup(workflow.close)
         assert workflow.run().errors() == {}
-        photo = workflow["Crack Measure"].inspection.assessed[0]
+        photo = workflow["Crack Measure"].survey.assessed[0]
         assert {graded.gauge for graded in photo.cracks} == {0.45, None}
         assert (photo.scale.mm_per_pixel, photo.review.note) == (0.2, "by the drain")
         assert photo.review.reviewed and photo.review.excluded and photo.review.rejected
@@ -81,7 +81,7 @@ class TestStoredWorkflow(CrackWidgetTest):
         workflow = Workflow.open(STORED / "version-3.ows")
         self.addCleanup(workflow.close)
         assert workflow.run().errors() == {}
-        gauged, overview = workflow["Crack Measure"].inspection.assessed.values()
+        gauged, overview = workflow["Crack Measure"].survey.assessed.values()
         assert [(g.width, g.ungauged) for g in gauged.cracks if g.gauge] == [(0.45, None)]
         assert (gauged.status, gauged.review.note) == ("scale changed", "by the drain")
         assert (overview.status, overview.scale) == ("reviewed", None)

@@ -44,7 +44,12 @@ class TestOrangeSeesChanges(CrackWidgetTest):
             for name in widget.settingsHandler.provider.settings:
                 if not isinstance(value := getattr(widget, name), list | dict):
                     continue
-                if name in ("folder", "weights_file", "model_file"):  # made anew at each saving
+                if name in (
+                    "folder",
+                    "files",
+                    "weights_file",
+                    "model_file",
+                ):  # made anew at each saving
                     continue
                 inner, key = {"mark": "a"}, len(value) if isinstance(value, list) else "new"
                 value.append(inner) if isinstance(value, list) else value.update(new=inner)
@@ -101,7 +106,7 @@ class TestAfterACrash(CrackWidgetTest):
         widget.restore_bar.restore.click()
         assert (widget.reviews, widget.panel.note.text()) == (reviews, "by the drain, wet")
         self.settle(widget)
-        assert len(widget.inspection.assessed[0].cracks) == 1
+        assert len(widget.survey.assessed[0].cracks) == 1
         assert messages(widget.Warning) == "" and self.opened().restore_bar.isHidden()
 
     def test_discard(self):
@@ -113,8 +118,11 @@ class TestAfterACrash(CrackWidgetTest):
 
     def test_only_a_workflow_that_lacks_the_changes_is_offered_them(self):
         ((digest, last),) = self.crash_after_reviewing().items()
-        assert journal.Journal().unsaved({}, {"another photograph"}) == {}
-        assert journal.Journal().unsaved({digest: {"note": "another review"}}, {digest}) == {}
+        assert journal.Journal().unsaved({}, {"a file": "another photograph"}) == {}
+        assert (
+            journal.Journal().unsaved({digest: {"note": "another review"}}, {"a file": digest})
+            == {}
+        )
         assert list(journal.journal_folder().glob("*.jsonl"))
-        assert journal.Journal().unsaved({digest: last}, {digest}) == {}
+        assert journal.Journal().unsaved({digest: last}, {"a file": digest}) == {}
         assert not list(journal.journal_folder().glob("*.jsonl"))

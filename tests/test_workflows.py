@@ -93,7 +93,7 @@ class TestOtherTutorials(WorkflowTest):
     def test_the_inspection(self):
         workflow = self.load(tutorial(5)).run()
         assert workflow.errors() == {}
-        photos = workflow["Crack Measure"].inspection.assessed.values()
+        photos = workflow["Crack Measure"].survey.assessed.values()
         for photo, (_, widths, fault) in zip(photos, PHOTOGRAPHS.values(), strict=True):
             assert photo.is_assessed == (fault is None)
             found = [g.crack.max_width for g in photo.cracks]
@@ -103,7 +103,7 @@ class TestOtherTutorials(WorkflowTest):
         workflow["Crack Images"].open_folder(str(folder("test").root))
         assert workflow.run().errors() == workflow.warnings() == {}
         assert workflow["Crack Measure"].structure == ""
-        assert not any(p.scale for p in workflow["Crack Measure"].inspection.assessed.values())
+        assert not any(p.scale for p in workflow["Crack Measure"].survey.assessed.values())
 
     def test_clustering_and_mapping(self):
         workflow = self.load(tutorial(3)).run()

@@ -23,7 +23,7 @@ from orangecontrib.cracks.imaging.tiles import OUTLINED_SCALES
 from orangecontrib.cracks.progress import silent
 
 from .examples import OUTLINED_SHARES
-from .network import BOOST, CAUTION, START
+from .network import SECONDARY_BIAS, SECONDARY_GAIN, START
 from .tiles import PHOTOGRAPHS, Tiles
 
 PACKAGE = Path(orangecontrib.cracks.__file__).parent
@@ -49,7 +49,10 @@ def export(network, data, seed, steps):
         tensors=tensors,
     )
     last = network.head[-1]
-    last.bias[1], last.weight[1] = (last.bias[1] - CAUTION) * BOOST, last.weight[1] * BOOST
+    last.bias[1], last.weight[1] = (
+        (last.bias[1] - SECONDARY_BIAS) * SECONDARY_GAIN,
+        last.weight[1] * SECONDARY_GAIN,
+    )
     head = stored(nn.Sequential(*network.head, nn.Softplus()))
     decoder = _halved(network.decoder)
     detector = Detector(backbone, head, SIZING, DEFAULT.pooling, DEFAULT.colours, decoder=decoder)

@@ -12,9 +12,9 @@ from orangecontrib.cracks.networks.loading import load_module
 from orangecontrib.cracks.networks.probing import has_bf16
 
 START = builtin_detector(1)
-# The secondary bias and gain: the shipped logit of wide cracks is (logit - CAUTION) * BOOST,
+# The shipped logit of wide cracks is (logit - SECONDARY_BIAS) * SECONDARY_GAIN,
 # so that their map adds heat only where it is confident.
-CAUTION, BOOST = 2.0, 2.0
+SECONDARY_BIAS, SECONDARY_GAIN = 2.0, 2.0
 
 
 def _fold(conv, norm):
@@ -41,7 +41,10 @@ class Network(nn.Module):
             stem.requires_grad_(False)
         self.head = restored(START.head)[:-1]  # to two maps: any crack, and a wide one
         last = self.head[-1]
-        last.bias[1], last.weight[1] = last.bias[1] / BOOST + CAUTION, last.weight[1] / BOOST
+        last.bias[1], last.weight[1] = (
+            last.bias[1] / SECONDARY_GAIN + SECONDARY_BIAS,
+            last.weight[1] / SECONDARY_GAIN,
+        )
         self.head.requires_grad_(True)
         self.decoder = MaskDecoder()
         nn.init.constant_(self.decoder.output.bias, -4)

@@ -37,7 +37,9 @@ class Audited:
         variable, known = prediction_variable(self.data.domain), ~np.isnan(self.truth)
         if not (focus and scorer and variable and known.any()) or focus.backbone != scorer.backbone:
             return False
-        return bool((1 - self.data.get_column(variable) == self.truth)[known].all())
+        return bool(
+            (labelling.cracked_from(self.data.get_column(variable)) == self.truth)[known].all()
+        )
 
     @cached_property
     def _copies(self) -> Counter[str]:

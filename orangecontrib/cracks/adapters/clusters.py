@@ -98,7 +98,7 @@ def profile_clusters(
     if predicted:
         if (variable := prediction_variable(data.domain)) is None:
             raise CrackError("The data has no predictions. Pass it through Crack Detector first.")
-        truth = 1 - data.get_column(variable)
+        truth = labelling.cracked_from(data.get_column(variable))
     else:
         try:
             truth = labelling.truth(data, meanings)

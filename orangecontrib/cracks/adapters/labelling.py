@@ -34,6 +34,11 @@ def class_codes(cracked: np.ndarray) -> np.ndarray:
     return 1 - np.asarray(cracked, float)
 
 
+def cracked_from(codes: np.ndarray) -> np.ndarray:
+    """1 for cracked, 0 for uncracked or NaN, from an Orange column with the values `CLASSES`."""
+    return 1 - codes
+
+
 def value_meanings(variable: DiscreteVariable, chosen: Meanings) -> list[str | None]:
     """The meaning of each of the variable's values: as `chosen`, else by its name, else None."""
     return [chosen.get(value) or recognise(value) for value in variable.values]

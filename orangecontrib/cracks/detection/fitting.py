@@ -158,7 +158,9 @@ def fit_head(
                 loss.backward()
                 optimiser.step()
                 if not math.isfinite(value := loss.item()):
-                    raise CrackError("Training went astray. Lower the learning rate.")
+                    raise CrackError(
+                        "Training failed: the loss grew without limit. Lower the learning rate."
+                    )
                 losses[-1] += (value - losses[-1]) / number
                 progress(Step(done, f"Training, epoch {epoch + 1} of {recipe.epochs}", value))
     except StopAndKeep:

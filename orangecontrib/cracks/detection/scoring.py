@@ -104,6 +104,6 @@ def size_warning(detector: Detector, scores: Scores) -> str | None:
         return None
     images = counted(count, "image is", "images are")
     return (
-        f"{images} much larger than those that set the threshold, and this model makes "
-        "no allowance for that. Train it again, or calibrate on images of their size."
+        f"{images} much larger than those that set the threshold, and this model does not "
+        "correct its scores for size. Train it again, or calibrate on images of their size."
     )

@@ -58,6 +58,8 @@ class Skipped:
 def describe_skipped(skipped: Sequence[Skipped]) -> str:
     """A sentence that counts the skipped images and gives the first one's reason."""
     first = skipped[0]
+    if len(skipped) == 1:
+        return f"1 image cannot be read, {first.path}: {first.reason}."
     return f"{len(skipped)} images cannot be read, such as {first.path}: {first.reason}."
 
 

@@ -29,7 +29,9 @@ def _download(address: str) -> bytes:
         with urlopen(quote(address, "%/:=&?~#+!$,;'@()*[]"), timeout=SILENCE_SECONDS) as response:
             while piece := response.read1(1 << 20):
                 content += piece
-                if len(content) > MOST_BYTES or time.monotonic() > deadline:
+                if len(content) > MOST_BYTES:
+                    raise ValueError(TOO_LARGE)
+                if time.monotonic() > deadline:
                     raise TimeoutError(f"it was not done in {DOWNLOAD_SECONDS} s")
     except (OSError, HTTPException, ValueError) as error:
         raise UnreadableImage(f"it could not be downloaded ({error})") from error

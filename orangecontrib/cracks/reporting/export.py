@@ -45,8 +45,9 @@ def write_sheets(survey: Survey, folder: Path) -> None:
 
 def write_results(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:
     """Writes the tables and the report. Gives the survey with `missing` as the report has it."""
+    survey.grade_all(part(progress, 0, 0.1))
     write_sheets(survey, Path(folder))
-    return replace(survey, missing=write_page(survey, Path(folder, PAGE), progress))
+    return replace(survey, missing=write_page(survey, Path(folder, PAGE), part(progress, 0.1, 1)))
 
 
 def claim_folder(folder: PathLike, reviews: Literals) -> None:

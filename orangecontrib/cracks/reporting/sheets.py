@@ -47,7 +47,7 @@ def crack_columns(unit: str) -> list[Column]:
         "mean_width_px": lambda p, g: _measured(g.crack, "mean_width"),
         "max_width_px": lambda p, g: _measured(g.crack, "max_width"),
         "area_px": lambda p, g: _measured(g.crack, "area"),
-        f"length_{unit}": lambda p, g: _in(unit, g.surface and g.surface.length),
+        f"length_{unit}": lambda p, g: _in(unit, g.surface.length if g.surface else None),
         f"mean_width_{unit}": lambda p, g: _in(unit, _measured(g.surface, "mean_width")),
         f"max_width_{unit}": lambda p, g: _in(unit, g.width),
         f"max_width_low_{unit}": lambda p, g: _in(unit, g.low),

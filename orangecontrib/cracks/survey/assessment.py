@@ -76,7 +76,7 @@ class Assessment:
     @cached_property
     def _scale_or_reason(self) -> Scale | str | None:
         given = self.review.scale_input or self.photograph.scale
-        return given and scale_from(given, self.findings.capture, self.findings.shape)
+        return scale_from(given, self.findings.capture, self.findings.shape) if given else None
 
     @property
     def scale(self) -> Scale | None:
@@ -91,7 +91,7 @@ class Assessment:
     def scale_record(self) -> dict[str, float | None]:
         """What a review keeps of the scale, in order to notice a change."""
         if self.scale is None or self.scale.is_uniform:
-            return {"mm_per_pixel": self.scale and self.scale.mm_per_pixel}
+            return {"mm_per_pixel": self.scale.mm_per_pixel if self.scale else None}
         return {"mm_per_pixel": self.scale.mm_per_pixel, "coarsest": self.scale.coarsest}
 
     @property
@@ -227,7 +227,7 @@ class Assessment:
     def surface_area(self) -> float | None:
         """The square millimetres that were inspected; None without a scale."""
         if self.scale is None or self.scale.is_uniform:
-            return self.scale and self.area * self.scale.mm_per_pixel**2
+            return self.area * self.scale.mm_per_pixel**2 if self.scale else None
         points = self.findings.surface
         points = lattice_points(self.findings.shape) if points is None else points
         areas = self.scale.pixel_areas(points[self.review.outside(points)])

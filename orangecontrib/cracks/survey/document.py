@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from ..detection.detector import Detector
 from ..imaging.reading import Skipped
+from ..progress import Progress, Step
 from .assessment import Assessment, Criteria, Photograph
 from .grading import Graded
 from .review import Literals
@@ -67,6 +68,12 @@ class Survey:
         """The same survey under other limits, or in another unit."""
         assessed = {n: replace(photo, criteria=criteria) for n, photo in self.assessed.items()}
         return replace(self, criteria=criteria, assessed=assessed)
+
+    def grade_all(self, progress: Progress) -> None:
+        """Works out every photograph's results now, with progress, and not when first asked for."""
+        for number, photo in enumerate(self.assessed.values()):
+            progress(Step(number / len(self.assessed), "Grading the cracks"))
+            _ = photo.verdict
 
     def missing_texts(self) -> list[str]:
         """For each missing photograph, its name and the reason."""

@@ -62,7 +62,8 @@ def grade(
 ) -> Graded:
     """The crack with its band. Gauge `readings` overrule the measured width where they apply."""
     gauge = max((reading.millimetres for reading in readings), default=None)
-    ungauged, surface = ungauged_part(crack, readings), scale and scale.on_surface(crack)
+    ungauged = ungauged_part(crack, readings)
+    surface = scale.on_surface(crack) if scale else None
     if gauge is None and scale is None:
         band = Band(NO_SCALE, NO_SCALE_COLOUR, UNKNOWN_RANK)
         return Graded(crack, None, band, status, None, ungauged, None, None, None)

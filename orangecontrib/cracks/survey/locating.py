@@ -31,7 +31,7 @@ def _verified(photo: Assessment) -> tuple[bytes, str]:
 
 
 def content_of(survey: Survey, index: int) -> bytes:
-    """The bytes of a photograph's file. Raises `UnreadableImage` unless it is still that picture."""
+    """The bytes of a photograph's file. Raises `UnreadableImage` if it is gone or changed."""
     if index in survey.missing:
         raise UnreadableImage(survey.missing[index])
     return _verified(survey.assessed[index])[0]

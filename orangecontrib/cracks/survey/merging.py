@@ -80,7 +80,8 @@ class _Merger:
             self.reviews[photo.hash] = disputed(review, about_scale).literal()
         first = replace(first, element=first.element or second.element, scale=scale)
         file_hash = earlier.file_hash
-        if is_there and self.missing.pop(place, None):
+        if is_there and place in self.missing:
+            del self.missing[place]
             first, file_hash = replace(first, path=second.path), photo.file_hash
         self.photographs[place] = first
         self.assessed[place] = replace(

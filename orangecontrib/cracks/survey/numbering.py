@@ -40,7 +40,7 @@ def with_anchors_for(cracks: Sequence[Crack], anchors: Sequence[Anchor]) -> list
 def _matches(
     cracks: Sequence[Crack], anchors: Sequence[Anchor], weight: float
 ) -> Iterator[tuple[float, int, Crack]]:
-    """The share of an anchor's points that lie on a crack, times `weight`; its number; the crack."""
+    """`weight` times the share of an anchor's points on a crack; its number; and that crack."""
     if not cracks or not anchors:
         return
     owners = np.repeat(np.arange(len(cracks)), [len(crack.stations) for crack in cracks])

@@ -32,8 +32,10 @@ def _require(holds: object, fault: str) -> None:
 
 
 def scale_record(scale: ScaleInput | None) -> schema.Scale | None:
+    if scale is None:
+        return None
     # JSON has no infinity, which a table's column may hold.
-    return scale and schema.Scale(**{**vars(scale), "value": float(np.nan_to_num(scale.value))})
+    return schema.Scale(**{**vars(scale), "value": float(np.nan_to_num(scale.value))})
 
 
 def scale_in(record: schema.Scale | None) -> ScaleInput | None:

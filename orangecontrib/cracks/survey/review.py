@@ -1,4 +1,4 @@
-"""A photograph's review. It refers to cracks by their place, so it suits any detector's findings."""
+"""A photograph's review. It refers to cracks by their place, so it suits any detector."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace

@@ -170,8 +170,8 @@ def merge_reviews(first: Review, second: Review) -> Review:
     if disagreements:
         both = [replace(review, originals=[]).literal() for review in (first, second)]
         originals = _union(originals, both)
+    record |= {name: _union(getattr(one, name), getattr(other, name)) for name in lists}
     merged = Review(
-        **{name: _union(getattr(one, name), getattr(other, name)) for name in lists},
         **record,
         scale=first.scale if scale == first.scale_input else second.scale,
         note=joined_texts(first.note, second.note),

@@ -4,7 +4,6 @@ import datetime
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +26,7 @@ from ..adapters.measures import (
 from ..adapters.models import CrackModel
 from ..detection.detector import Detector
 from ..files import unused_name
-from ..progress import Progress, Step, part
+from ..progress import Progress, part
 from ..survey.assessment import Criteria, Photograph
 from ..survey.document import Heading, Survey
 from ..survey.editor import Editor
@@ -300,7 +299,9 @@ class OWCrackMeasure(BuiltinWidget):
         detector = self._detector = detector_for(self, self.model, self.data)
         self.detector_text.setText(detector.name if detector else WAITING)
         if detector and self.data is not None:
-            self._run(lambda *asked: inspect(detector, *asked[:2], progress=asked[2]))
+            self._run(
+                lambda photos, criteria, progress: inspect(detector, photos, criteria, {}, progress)
+            )
 
     def reassess(self) -> None:
         if (survey := self.editor.survey) is None:
@@ -324,10 +325,10 @@ class OWCrackMeasure(BuiltinWidget):
             if is_fresh:
                 fitted = held.fitted_to(survey)
                 fitted = fitted.with_those_of(survey) if data is None else fitted
-            rest = part(progress, 0.9, 1)
-            survey = reassessed(survey, photographs, criteria, fitted.reviews, rest)
-            for _ in map(attrgetter("verdict"), survey.assessed.values()):
-                rest(Step(1, "Grading the cracks"))  # here, where it can be cancelled
+            survey = reassessed(
+                survey, photographs, criteria, fitted.reviews, part(progress, 0.9, 0.95)
+            )
+            survey.grade_all(part(progress, 0.95, 1))
             rows = photograph_table(survey) if data is None else data
             skipped = tables.skipped_table(rows, survey.skipped)
             cracks, images = crack_table(rows, survey), image_table(rows, survey, detector)

@@ -140,7 +140,7 @@ class OWYoudenCalibrator(BuiltinWidget):
 
     def reset(self) -> None:
         self.detection = self.labelled = None
-        self.plots.set_evidence(None)
+        self.plots.set_scores(None)
         self.apply()
 
     def refresh(self) -> None:
@@ -164,7 +164,7 @@ class OWYoudenCalibrator(BuiltinWidget):
         self.labelled = evidence_for_calibrating(detection.detector, detection.scores, truth)
         self.show_seen(self.labelled.seen, len(self.labelled.rows), detection.detector)
         self.show_shortage(self.labelled.cracked)
-        self.plots.set_evidence(self.labelled)
+        self.plots.set_scores(self.labelled)
         self.apply()
 
     def _follow_edition(self, edition: int | None) -> None:

@@ -74,7 +74,7 @@ class CalibrationPlots(QWidget):
         self.point = pg.ScatterPlotItem(size=12, brush=CRACKED_COLOUR, pen=None)
         self.lines = [self._line(), self._line()]
         self.roc_gap, self.rates_gap = _Gap(), _Gap()
-        self.set_evidence(None)
+        self.set_scores(None)
 
     def _line(self) -> pg.InfiniteLine:
         line = pg.InfiniteLine(movable=True, pen=pg.mkPen(GREY, width=3))
@@ -83,7 +83,7 @@ class CalibrationPlots(QWidget):
         line.sigPositionChangeFinished.connect(lambda: self.dropped.emit())
         return line
 
-    def set_evidence(self, labelled: LabelledScores | None) -> None:
+    def set_scores(self, labelled: LabelledScores | None) -> None:
         """Redraw the three plots for these labelled scores; None empties them."""
         for plot in (self.roc, self.histogram, self.rates):
             plot.clear()

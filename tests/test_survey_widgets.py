@@ -1,0 +1,167 @@
+"""A survey on the canvas: out of Crack Measure, into a file, and back through Open Survey."""
+
+import shutil
+from ast import literal_eval
+from unittest.mock import patch
+
+from AnyQt.QtCore import QPointF
+from AnyQt.QtTest import QTest
+
+from orangecontrib import cracks
+from orangecontrib.cracks.adapters import tables
+from orangecontrib.cracks.adapters.folders import folder_table
+from orangecontrib.cracks.imaging.folders import find_images
+from orangecontrib.cracks.survey import edits
+from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
+from orangecontrib.cracks.widgets.owopensurvey import OWOpenSurvey
+
+from .canvas import CrackWidgetTest, choose, messages
+from .support import Page, rows, save, scratch, sound, two_cracks
+from .surveys import edited, retag
+
+NO_DETECTING = patch("orangecontrib.cracks.survey.inspection.compute_each", None)
+
+
+class SurveyTest(CrackWidgetTest):
+    def setUp(self):
+        self.root = scratch()
+        self.photos = self.root / "photos"
+        save(self.photos / "deck" / "clean.png", sound(3, 300))
+        self.two = save(self.photos / "pier" / "two.jpg", two_cracks(), quality=95)
+        self.widget = self.create_widget(OWCrackMeasure)
+
+    def data(self):
+        return folder_table(find_images(self.photos))
+
+    def reopen(self, **inputs):
+        stored = literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        self.widget = self.create_widget(OWCrackMeasure, stored)
+        self.give(**inputs)
+
+    def reject_the_widest(self):
+        self.widget.panel.cracks.selectRow(0)
+        self.widget.panel.reject.trigger()
+        self.settle()
+
+    def numbers(self):
+        return self.output("cracks").get_column("crack").tolist()
+
+
+class TestCrackMeasure(SurveyTest):
+    def test_export_writes_what_is_on_screen(self):
+        self.give(data=self.data())
+        self.widget.reviewer_edit.setText("Ann")
+        self.reject_the_widest()
+        QTest.keyClicks(self.widget.controls.structure, "Bridge 7\r")
+        assert self.output("survey").heading.structure == "Bridge 7"
+        QTest.keyClicks(self.widget.panel.note, "wet")
+        with NO_DETECTING:
+            self.widget.export(out := self.root / "out")
+            self.settle()
+        assert [(row["crack"], row["kind"]) for row in rows(out / "cracks.csv")] == [("2", "crack")]
+        assert cracks.open_survey(out).reviews == self.widget.reviews
+        text = Page(out / "report.html").text
+        assert "Review by Ann (20" in text and "Crack 1.2 at its widest" in text and "wet" in text
+
+    def test_a_review_follows_the_pixels(self):
+        self.give(data=self.data())
+        self.reject_the_widest()
+        retag(self.two)
+        moved = self.two.rename(self.photos / "rated.jpg")
+        self.reopen(data=self.data())
+        assert self.numbers() == [2] and not messages(self.widget.Warning)
+        moved.rename(self.root / "aside.jpg")
+        self.reopen(data=self.data())
+        assert "are kept.\nrated.jpg" in messages(self.widget.Information)
+        save(moved, two_cracks()[::-1])
+        self.reopen(data=self.data())
+        assert "no longer applies.\nrated.jpg" in messages(self.widget.Warning)
+        (self.root / "aside.jpg").replace(moved)
+        self.reopen(data=self.data())
+        assert self.numbers() == [2] and not messages(self.widget.Warning)
+
+    def test_a_review_outlasts_another_jpeg_decoder(self):
+        self.give(data=self.data())
+        self.reject_the_widest()
+        for setting in (self.widget.reviews, self.widget.reviewed_files):
+            setting["other pixels"] = setting.popitem()[1]
+        self.reopen(data=self.data())
+        assert self.numbers() == [2] and "other pixels" not in self.widget.reviews
+
+    def test_released_reviews_of_two_files_with_one_picture_are_both_kept(self):
+        retag(shutil.copy(self.two, self.photos / "pier" / "copy.jpg"))
+        _, copy, first = cracks.inspect(self.photos).assessed.values()
+        reviews = {first.file_hash: {"note": "wet"}, copy.file_hash: {"note": "rust"}}
+        self.widget = self.create_widget(OWCrackMeasure, {"reviews": reviews})
+        self.give(data=self.data())
+        assert self.widget.reviews == {first.hash: {"note": "wet | rust"}}
+
+
+class TestOpenSurvey(SurveyTest):
+    def setUp(self):
+        super().setUp()
+        options = {"mm_per_pixel": 0.1, "limits": [0.02], "unit": "in", "structure": "Bridge 7"}
+        self.survey = cracks.inspect(self.photos, **options)
+        self.opener = self.create_widget(OWOpenSurvey)
+
+    def opened(self, *surveys):
+        paths = [self.root / f"{number}.json" for number in range(len(surveys))]
+        for survey, path in zip(surveys, paths, strict=True):
+            cracks.save_survey(survey, path)
+        self.opener.open_files(paths)
+        return self.output("survey", self.opener)
+
+    def test_further_review_runs_no_network(self):
+        survey = self.opened(edited(self.survey, 1, edits.noting, "wet"))
+        with NO_DETECTING:
+            self.give(survey=survey)
+            panel = self.widget.panel
+            assert (self.widget.structure, panel.note.text()) == ("Bridge 7", "wet")
+            bands = tables.texts_of(found := self.output("cracks"), found.domain["band"])
+            assert bands == ["over 0.02 in", "within 0.02 in"]
+            assert self.output("survey").criteria == survey.criteria
+            self.reject_the_widest()
+            panel.tools["trace"].trigger()
+            for y in (100, 500):
+                panel.view.click(QPointF(450, y))
+            panel.view.finish_trace()
+            choose(self.widget.unit_combo, "mm")
+            assert sorted(self.numbers()) == [2, 3]
+            self.reopen(survey=survey)
+            assert sorted(self.numbers()) == [2, 3] and self.widget.unit == "mm"
+            assert "Built-in" in self.report()
+
+    def test_merging_lists_disagreements_until_they_are_settled(self):
+        ann = edited(self.survey, 1, edits.marking, True)
+        widest = self.survey.assessed[1].cracks[0].crack
+        merged = self.opened(ann, edited(self.survey, 1, edits.rejecting, [widest], by="Bo"))
+        assert (
+            self.opener.problems.rows.index(0, 1).data() == "Ann kept crack 1, and Bo rejected it"
+        )
+        assert "1 disagreement" in messages(self.opener.Warning)
+        self.give(survey=merged)
+        assert "disagree on 1 photograph" in messages(self.widget.Warning)
+        self.reject_the_widest()
+        self.widget.panel.reviewed.trigger()
+        assert self.numbers() == [2] and not messages(self.widget.Warning)
+
+    def test_a_missing_photograph_is_listed_and_found_again(self):
+        (self.root / "card").mkdir()
+        self.two.rename(self.root / "card" / "IMG_1.jpg")
+        self.give(survey=self.opened(self.survey))
+        assert self.opener.problems.rows.index(0, 0).data() == "pier/two.jpg"
+        assert "pier/two.jpg: it is no longer there" in messages(self.widget.Warning)
+        self.reject_the_widest()
+        assert self.numbers() == [1, 2] and not self.widget.panel.reviewed.isEnabled()
+        self.opener.search_in(str(self.root / "card"))
+        stored = literal_eval(repr(self.opener.settingsHandler.pack_data(self.opener)))
+        again = self.create_widget(OWOpenSurvey, stored)
+        self.give(survey=self.output("survey", again))
+        assert not messages(again.Warning) and self.widget.panel.reviewed.isEnabled()
+
+    def test_a_damaged_file_is_an_error(self):
+        self.opened(self.survey)
+        (self.root / "0.json").write_text("{")
+        self.opener.refresh()
+        assert self.output("survey", self.opener) is None
+        assert "is damaged" in messages(self.opener.Error)
