@@ -1,11 +1,17 @@
 """Take the help pages' pictures from the tutorials: xvfb-run python -m doc.take_pictures"""
 
+import sys
+import tempfile
 from pathlib import Path
 
 from AnyQt.QtWidgets import QApplication
 from PIL import ImageQt
 
+from orangecontrib.cracks.survey import edits
+from orangecontrib.cracks.survey.survey_file import save_survey
+from orangecontrib.cracks.widgets.owopensurvey import OWOpenSurvey
 from tests.canvas import Workflow, wait_until
+from tests.surveys import edited
 
 ROOT = Path(__file__).parent.parent
 PICTURES = {
@@ -34,11 +40,31 @@ def take(widget):
     widget.hide()
 
 
+def take_open_survey(survey):
+    """Two reviews of the generated photographs that disagree."""
+    index, _, worst = next(survey.cracks())
+    ann = edited(survey, index, edits.marking, True, by="Ann")
+    bo = edited(survey, index, edits.rejecting, [worst.crack], by="Bo")
+    with tempfile.TemporaryDirectory() as folder:
+        widget, paths = OWOpenSurvey(), [Path(folder, f"{name}.json") for name in ("ann", "bo")]
+        for each, path in zip((ann, bo), paths, strict=True):
+            save_survey(each, path)
+        widget.open_files(paths)
+        wait_until(lambda: widget.merged)
+        widget.file_list.clear()
+        widget.file_list.addItems([f"bridge/{path.stem}/survey.json" for path in paths])
+        take(widget)
+
+
 if __name__ == "__main__":
     application = QApplication([])
     for tutorial, titles in PICTURES.items():
+        if sys.argv[1:] and tutorial[0] not in sys.argv[1:]:  # the tutorials' numbers
+            continue
         workflow = Workflow.open(ROOT / "tutorials" / tutorial).run()
         print(tutorial, workflow.errors())
         for title in titles:
             take(workflow[title])
+        if "Crack Measure" in titles:
+            take_open_survey(workflow["Crack Measure"].survey)
         workflow.close()

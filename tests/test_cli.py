@@ -125,8 +125,13 @@ def test_the_python_pages_examples(tmp_path, monkeypatch):
         r"```python\n(.*?)```", (ROOT / "doc" / "python.md").read_text("utf-8"), re.S
     ):
         exec(code, names)
-    assert np.array_equal(names["cracked"], folder("test").truth())
-    assert names["inspection"].assessed[0].verdict == "cracked"
+    assert np.array_equal(names["cracked"], folder("calibration").truth())
+    assert names["merged"].assessed[0].verdict == "cracked" and not names["disagreements"]
+    assert not names["slanted"].assessed[0].scale.is_uniform
+    assert list(names["clusters"].values()) == [
+        1 + (truth == 1) for truth in folder("test").truth()
+    ]
+    assert (tmp_path / "results" / "report.html").exists()
     variant = names["variant"]
     assert (variant.backbone.stride, variant.training["anomalies"]) == (8, "dark_band")
 

@@ -1,6 +1,7 @@
 """What released versions saved must open whole. Add specimens; never make the old ones anew."""
 
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -10,11 +11,12 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.imaging.reading import read_image
+from orangecontrib.cracks.imaging.reading import pixel_hash, read_image
+from orangecontrib.cracks.survey.survey_file import open_survey
 from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
 
 from .canvas import CrackWidgetTest, Workflow, table
-from .support import ROOT, save
+from .support import ROOT, save, scratch
 
 STORED = ROOT / "tests" / "stored"
 
@@ -48,6 +50,19 @@ def test_version_1_orange_models_still_predict():
     detector, by_clusters, clusters = pickle.loads((STORED / "version-1-models.pkcls").read_bytes())
     for model in (detector, by_clusters, clusters):
         assert model(data).tolist() == data.Y.tolist()
+
+
+def test_a_version_1_survey_is_whole():
+    survey = open_survey(STORED / "version-1-survey.json")
+    disputed, clean = survey.assessed.values()
+    assert (survey.missing, survey.heading.structure) == ({}, "Bridge 7")
+    assert disputed.hash == pixel_hash(read_image(disputed.photograph.path))
+    sizes = [(graded.number, graded.width, graded.surface.length) for graded in disputed.cracks]
+    assert np.allclose(sizes, [(1, 0.45, 15.397), (2, 0.03566, 7.736)], rtol=1e-3)
+    assert (disputed.status, disputed.review.note) == ("disputed", "by the drain")
+    assert [list(review["reviewers"]) for review in disputed.review.originals] == [["Ann"], ["Bo"]]
+    assert disputed.findings.mask().sum() == 664
+    assert (clean.status, clean.verdict) == ("reviewed", "none found")
 
 
 class TestStoredWorkflow(CrackWidgetTest):
@@ -85,6 +100,25 @@ class TestStoredWorkflow(CrackWidgetTest):
         assert [(g.width, g.ungauged) for g in gauged.cracks if g.gauge] == [(0.45, None)]
         assert (gauged.status, gauged.review.note) == ("scale changed", "by the drain")
         assert (overview.status, overview.scale) == ("reviewed", None)
+
+    def test_version_4(self):
+        workflow = Workflow.open(STORED / "version-4.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        settled = workflow["Crack Measure"].survey.assessed[0]
+        assert (settled.status, list(settled.review.reviewers)[-1]) == ("reviewed", "Cy")
+        assert [graded.number for graded in settled.cracks] == [1, 2]
+
+    def test_a_released_review_moves_to_its_photograph_s_pixels(self):
+        root = shutil.copytree(STORED, scratch() / "stored")
+        workflow = Workflow.open(root / "version-3.ows").run()
+        before, text = workflow["Crack Measure"].survey.reviews, workflow.saved()
+        workflow.close()
+        for path in (root / "images").rglob("*.png"):
+            save(path, read_image(path), compress_level=0)
+        workflow = Workflow(text, root).run()
+        self.addCleanup(workflow.close)
+        assert len(before) == 2 and workflow["Crack Measure"].survey.reviews == before
 
     def test_a_version_1_embedder_keeps_its_embedding(self):
         widget = self.create_widget(OWCrackEmbedder, {"network": "crack-focused", "__version__": 1})

@@ -29,7 +29,7 @@ from .survey.assessment import Criteria
 from .survey.document import Heading, Survey
 from .survey.mapping import rectangle_scale
 from .survey.merging import merge
-from .survey.scales import GIVEN_FOR_ALL, ScaleInput
+from .survey.scales import GIVEN_FOR_ALL, LARGEST, SMALLEST, Kind, ScaleInput
 from .survey.scales_file import read_scales
 from .survey.standards import MM_IN, STANDARDS, USUAL_STANDARD, own_standard
 from .survey.survey_file import open_survey, save_survey
@@ -108,11 +108,8 @@ def inspect(
     images, criteria = _images(folder), criteria_for(standard, limits, unit)
     if mm_per_pixel is not None and distance_m is not None:
         raise CrackError("Give mm_per_pixel or distance_m, not both.")
-    common = None
-    if mm_per_pixel is not None:
-        common = ScaleInput("mm_per_pixel", mm_per_pixel, GIVEN_FOR_ALL)
-    if distance_m is not None:
-        common = ScaleInput("distance_m", distance_m, GIVEN_FOR_ALL)
+    common = _scale("mm_per_pixel", mm_per_pixel, GIVEN_FOR_ALL)
+    common = common or _scale("distance_m", distance_m, GIVEN_FOR_ALL)
     own = _own_scales(scales, images) if scales else {}
     photographs = [
         replace(photograph, scale=own.get(photograph.name, common))
@@ -126,17 +123,22 @@ def inspect(
     return replace(survey, heading=heading)
 
 
+def _scale(kind: Kind, value: float | ScaleInput | None, source: str) -> ScaleInput | None:
+    if value is None or isinstance(value, ScaleInput):
+        return value
+    if not SMALLEST <= value <= LARGEST:
+        raise CrackError(f"{kind} must be from {SMALLEST:g} to {LARGEST:g}, and not {value:g}.")
+    return ScaleInput(kind, float(value), source)
+
+
 def _own_scales(
     scales: PathLike | Mapping[str, float | ScaleInput], images: ImageFolder
-) -> dict[str, ScaleInput]:
+) -> Mapping[str, ScaleInput | None]:
     if not isinstance(scales, Mapping):
         return read_scales(scales, images.names, images.root.name)
     if unknown := sorted(set(scales) - set(images.names)):
         raise CrackError(f"'{unknown[0]}' has a scale, but is not among the images.")
-    return {
-        name: scale if isinstance(scale, ScaleInput) else ScaleInput("mm_per_pixel", scale, "given")
-        for name, scale in scales.items()
-    }
+    return {name: _scale("mm_per_pixel", scale, "given") for name, scale in scales.items()}
 
 
 def train(

@@ -205,7 +205,9 @@ def cluster_outputs(
 
     results, model = None, None
     if figures := found.separation:
-        results = evaluation_results(found.data[figures.rows], figures.cracked, figures.chances)
+        results = evaluation_results(
+            found.data[figures.rows], figures.cracked, figures.probabilities
+        )
     probabilities = np.where(np.isnan(marked), [p.crack_share for p in found.profiles], marked)
     probabilities[np.isnan(probabilities) & (np.array(marks, object) == JUNK)] = 0
     if found.placer and (predict_cluster or np.isnan(probabilities).any()):

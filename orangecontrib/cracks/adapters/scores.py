@@ -88,16 +88,16 @@ def evaluation_results(
 ) -> Results:
     """For Confusion Matrix and ROC Analysis, from each method's probability of a crack."""
     data = labelling.with_truth(data, cracked)
-    chances = np.array(list(probabilities.values()))
+    of_crack = np.array(list(probabilities.values()))
     results = Results(
         data,
-        nmethods=len(chances),
+        nmethods=len(of_crack),
         row_indices=np.arange(len(data)),
         folds=(Ellipsis,),
         actual=data.Y,
-        predicted=labelling.class_codes(chances > 0.5),
-        probabilities=np.stack([chances, 1 - chances], axis=2),
-        failed=[False] * len(chances),
+        predicted=labelling.class_codes(of_crack > 0.5),
+        probabilities=np.stack([of_crack, 1 - of_crack], axis=2),
+        failed=[False] * len(of_crack),
     )
     results.learner_names = list(probabilities)
     return results
@@ -122,8 +122,8 @@ class Detection:
         labelled = self.labelled
         if not len(labelled.rows):
             return None
-        chances = {self.detector.name: self.detector.probability(labelled.scores)}
-        return evaluation_results(self.table[labelled.rows], labelled.cracked, chances)
+        by_name = {self.detector.name: self.detector.probability(labelled.scores)}
+        return evaluation_results(self.table[labelled.rows], labelled.cracked, by_name)
 
 
 def detect(

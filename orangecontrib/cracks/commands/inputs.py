@@ -16,7 +16,7 @@ LABEL_HINT = "Name each with --cracked, --uncracked or --ignore."
 
 def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
     """A sub-folder named in an option passes its meaning to those inside it."""
-    said = {
+    named = {
         Path(name).as_posix(): meaning
         for names, meaning in (
             (options.cracked, CRACKED),
@@ -26,11 +26,11 @@ def chosen_meanings(options: Namespace, folder: ImageFolder) -> dict[str, str]:
         for name in names
     }
     subfolders, meanings = set(folder.subfolders), {}
-    for name in sorted(said, key=len):
+    for name in sorted(named, key=len):
         inside = [s for s in subfolders if s == name or s.startswith(f"{name}/")]
         if not inside:
             raise CrackError(f"There are no images in a sub-folder '{name}' of {folder.root}.")
-        meanings.update(dict.fromkeys(inside, said[name]))
+        meanings.update(dict.fromkeys(inside, named[name]))
     return meanings
 
 

@@ -50,7 +50,7 @@ class DaskRunner(Generic[T]):
             source = self._opened(index)
         except UnreadableImage as error:
             return error
-        value = source.kept(self._job)
+        value = source.cached(self._job)
         if value is None:
             return source, self._client.submit(_work, self._shared, source.content, pure=False)
         return source, value
@@ -85,7 +85,7 @@ class DaskRunner(Generic[T]):
             except TimeoutError:
                 progress(Step(0, "Waiting for the cluster"))
             else:
-                source.keep(self._job, result)
+                source.store(self._job, result)
         return source, result
 
     def close(self) -> None:

@@ -58,20 +58,20 @@ class Source:
         context = job.identity, PIXELS_VERSION, chosen_device()
         return content_hash(repr(context).encode()) + self.hash
 
-    def kept(self, job: Job[T]) -> T | None:
+    def cached(self, job: Job[T]) -> T | None:
         """The job's cached result for this file, if there is one."""
         key = self._key(job)
         cached = (store.get(key, job.result_type) for store in self._stores)
         return next((value for value in cached if value is not None), None)
 
-    def keep(self, job: Job[T], value: T) -> None:
+    def store(self, job: Job[T], value: T) -> None:
         """Store `value` in every cache, as the job's result for this file."""
         for store in self._stores:
             store.put(self._key(job), value)
 
     def result(self, job: Job[T], progress: Progress) -> T:
         """The cached result, or else a new one, which is then cached."""
-        value = self.kept(job)
+        value = self.cached(job)
         if value is None:
-            self.keep(job, value := job(self, progress))
+            self.store(job, value := job(self, progress))
         return value

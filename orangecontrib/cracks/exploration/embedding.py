@@ -148,7 +148,7 @@ class _FocusedJob:
             best[:] = sorted(best, key=lambda cell: cell[0])[-cells:]
 
         heat = self._maps.mapper(progress)(pixels, progress, watch)
-        source.keep(self._maps, heat)  # cache the map too, for a viewer or Crack Measure
+        source.store(self._maps, heat)  # cache the map too, for a viewer or Crack Measure
         pooled = np.mean([features for _, features in best], axis=0)
         return np.append(pooled, np.float32(self._maps.detector.pooling(heat)))
 

@@ -67,20 +67,20 @@ def _shares(clusters: np.ndarray, cracked: np.ndarray, known: np.ndarray) -> np.
 class Separation:
     """How well clusters predict labels, for the labelled `rows` that are in a cluster.
 
-    An image's probability of a crack is the share of cracked images in its cluster. `chances` holds
+    An image's probability of a crack is the share of cracked images in its cluster. `probabilities` holds
     these under IN_SAMPLE and CROSS_VALIDATED. In-sample, as Gradišar and Dolenc count, the share
     includes the image's own label, which makes small clusters look better than they are.
     """
 
     rows: np.ndarray
     cracked: np.ndarray
-    chances: dict[str, np.ndarray]
+    probabilities: dict[str, np.ndarray]
 
     def figures(self) -> dict[str, dict[str, float]]:
         """The figures by name, under IN_SAMPLE and under CROSS_VALIDATED."""
         return {
             way: _figures(self.cracked, probabilities)
-            for way, probabilities in self.chances.items()
+            for way, probabilities in self.probabilities.items()
         }
 
     def estimates(self) -> dict[str, dict[str, Estimate]]:
@@ -92,7 +92,7 @@ class Separation:
             way: {name: Estimate(value) for name, value in figures.items()}
             for way, figures in self.figures().items()
         }
-        known = _labelled_scores(self.cracked, self.chances[CROSS_VALIDATED]).estimates(0.5)
+        known = _labelled_scores(self.cracked, self.probabilities[CROSS_VALIDATED]).estimates(0.5)
         known["Weighted recall"] = known["Accuracy"]  # the two are always equal
         found[CROSS_VALIDATED] = {
             name: known.get(name, bare) for name, bare in found[CROSS_VALIDATED].items()

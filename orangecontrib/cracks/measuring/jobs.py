@@ -65,9 +65,9 @@ class FindingsJob:
     ) -> tuple[np.ndarray, HeatGrid, Probabilities]:
         """The heat, its grid and the probabilities, from a single pass where that is possible."""
         image, detector = source.pixels, self._maps.detector
-        if self._outlines is self._maps and source.kept(self._maps) is None:
+        if self._outlines is self._maps and source.cached(self._maps) is None:
             heat, probabilities = self._loaded(progress).with_heat(image, progress)
-            source.keep(self._maps, heat)
+            source.store(self._maps, heat)
             return heat, HeatGrid(detector, heat, image.shape), probabilities
         heat = source.result(self._maps, part(progress, 0, 0.5))
         heat_grid, rest = HeatGrid(detector, heat, image.shape), part(progress, 0.5, 1)

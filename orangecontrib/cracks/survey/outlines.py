@@ -46,9 +46,11 @@ def covered(
     places = np.vstack([crack.points for crack in cracks])
     halves = np.concatenate([crack.stations["width"] / 2 for crack in cracks])
     numbers = np.repeat(np.arange(len(cracks)), counts)
-    owners = numbers[KDTree(places).query(points)[1]]
-    distances, nearest = KDTree(points).query(places)
-    along = (distances < near + halves) & ((owners[nearest] == numbers) | (distances < ON_THE_LINE))
+    distances, nearest = KDTree(points).query(places, distance_upper_bound=near + halves.max())
+    along = distances < near + halves
+    if (beside := np.flatnonzero(along & (distances >= ON_THE_LINE))).size:
+        owners = numbers[KDTree(places).query(points[nearest[beside]])[1]]
+        along[beside] = owners == numbers[beside]
     return np.split(along, np.cumsum(counts)[:-1])
 
 

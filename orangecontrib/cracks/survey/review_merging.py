@@ -16,6 +16,7 @@ from .outlines import LONGEST_CROSSING, NEAR, POINT_SPACING, points_along
 from .review import SAME_COURSE, Review
 from .scales import ScaleInput
 
+TRACE_REACH = 48  # pixels; a traced crack may run this far from the line between its clicks
 T = TypeVar("T")
 
 
@@ -43,9 +44,9 @@ def _who(review: Review, otherwise: str) -> str:
 
 def _crack_name(points: np.ndarray, defects: Sequence[Anchor]) -> str:
     crack = KDTree(points)
-    votes = {a["number"]: (crack.query(a["points"])[0] < NEAR).mean() for a in defects}
-    if max(votes.values(), default=0) > 0.5:
-        return f"crack {max(votes, key=votes.__getitem__)}"
+    gaps = [(np.median(crack.query(anchor["points"])[0]), anchor["number"]) for anchor in defects]
+    if gaps and min(gaps)[0] < TRACE_REACH:
+        return f"crack {min(gaps)[1]}"
     x, y = points[len(points) // 2]
     return f"the crack at x {x:.0f}, y {y:.0f}"
 
@@ -68,9 +69,8 @@ def _yielding(
                 and _is_stretch(_near(points_along([line]), lines, NEAR))
             ]
         boxes = [box for box in other.excluded if in_box(points, box).any()]
-        is_unmarked = (
-            other.reviewed and _near(points, chain(*theirs), LONGEST_CROSSING).mean() < 0.5
-        )
+        reach = TRACE_REACH if lines in keeper.traced or other.traced else NEAR
+        is_unmarked = other.reviewed and _near(points, chain(*theirs), reach).mean() < 0.5
         if dropping or boxes or is_unmarked:
             deed = "rejected" if dropping else "excluded" if boxes else "did not mark"
             conflicts.append((_crack_name(points, defects), deed))

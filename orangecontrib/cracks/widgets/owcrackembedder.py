@@ -132,7 +132,7 @@ class OWCrackEmbedder(BuiltinWidget):
     def _describe(self) -> None:
         focused, focus = self.network in FOCUSED, self.model and self.model.detector
         on_builtin = not focus and self.network == CRACK_FOCUSED and not self.stand_in_box.in_use
-        self.rest_on_builtin(on_builtin)
+        self.note_builtin_in_use(on_builtin)
         shipped = f"the {self.builtin.name}" if on_builtin else "a shipped detector"
         finder = f"the connected detector ({focus.name})" if focus else shipped
         where = (

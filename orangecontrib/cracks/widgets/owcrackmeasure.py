@@ -1,11 +1,10 @@
 """Crack Measure: where each crack is, how long and how wide, and a report to hand in."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from AnyQt.QtWidgets import QFileDialog, QFormLayout
 from Orange.data import Table
@@ -13,33 +12,28 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters import tables
 from ..adapters.measures import (
     SCALE,
     ScaleRule,
-    crack_table,
-    image_table,
-    photograph_table,
-    photographs_of,
-    rescaled,
 )
 from ..adapters.models import CrackModel
 from ..detection.detector import Detector
 from ..files import unused_name
 from ..progress import Progress, part
-from ..survey.assessment import Criteria, Photograph
-from ..survey.document import Heading, Survey
+from ..survey.document import Heading
 from ..survey.editor import Editor
 from ..survey.grading import DISPUTED, SCALE_CHANGED
-from ..survey.inspection import inspect, reassessed
+from ..survey.inspection import reassessed
 from ..survey.locating import checked
 from ..survey.review import Literals
 from ..survey.scales import Kind
-from ..survey.standards import MM_IN, STANDARDS, USUAL_STANDARD, own_standard
+from ..survey.standards import MM_IN, STANDARDS, USUAL_STANDARD
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.model_facts import WAITING, detector_for, model_facts
+from .common.survey_signal import Survey
 from .common.texts import listed, photographs_text, text_label
+from .crack_measure.job import Request, Result, measure
 from .crack_measure.journal import Journal
 from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
@@ -56,14 +50,6 @@ SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
     "scale-column": ("Column of mm per pixel", "mm_per_pixel", True),
     "distance-column": ("Column of distances (m)", "distance_m", True),
 }
-
-
-class Result(NamedTuple):
-    survey: Survey
-    cracks: Table | None
-    images: Table | None
-    skipped: Table | None
-    held: WorkflowReviews
 
 
 class OWCrackMeasure(BuiltinWidget):
@@ -120,7 +106,7 @@ class OWCrackMeasure(BuiltinWidget):
         self.data: Table | None = None
         self.model: CrackModel | None = None
         self.saved: Survey | None = None
-        self._detector: Detector | None = None
+        self._source: Survey | tuple[Table, Detector] | None = None
         self._exporting = False
         self.journal = Journal()
         self.editor = Editor(self.reviews, self._reviews_changed)
@@ -248,21 +234,6 @@ class OWCrackMeasure(BuiltinWidget):
         named = [v.name for v in columns if not v.is_continuous]
         offer(self.element_combo, [SUBFOLDER, *named], self.element_column)
 
-    def _asked(self, data: Table | None) -> Callable[[], tuple[list[Photograph], Criteria]]:
-        """The settings as they are now, to be worked out in the background."""
-        _, kind, from_column = SCALE_RULES[self.scale_rule]
-        column = self._scale_column() if from_column else None
-        missing = column is not None and (data is None or column not in data.domain)
-        self.Warning.no_column(column, shown=missing and bool(column))
-        rule = ScaleRule(kind, self.scale_value, column) if kind and not missing else None
-        element = None if self.element_column == SUBFOLDER else self.element_column
-        standard, unit, saved = STANDARDS.get(self.standard), self.unit, self.saved
-        limits = self.limits.replace(";", " ").replace(", ", " ").split(), self.limits_unit
-        return lambda: (
-            rescaled(saved, rule) if saved else photographs_of(data, rule, element),
-            Criteria(standard or own_standard(*limits), unit),
-        )
-
     def _reviews_changed(self, before: Literals, after: Literals) -> None:
         self._store_reviews()
         self.journal.write(before, after)
@@ -289,53 +260,54 @@ class OWCrackMeasure(BuiltinWidget):
 
     def refresh(self) -> None:
         self.begin()
-        self._show_controls()
-        if saved := self.saved:
-            self._detector = None
+        self._source = None
+        if self.saved:
+            self._source = self.saved
             self.Warning.unused(shown=self.data is not None or self.model is not None)
-            self.detector_text.setText("; ".join(dict.fromkeys(d.name for d in saved.detectors)))
-            self._run(lambda *_: saved)
-            return
-        detector = self._detector = detector_for(self, self.model, self.data)
-        self.detector_text.setText(detector.name if detector else WAITING)
-        if detector and self.data is not None:
-            self._run(
-                lambda photos, criteria, progress: inspect(detector, photos, criteria, {}, progress)
-            )
+            names = dict.fromkeys(detector.name for detector in self.saved.detectors)
+            self.detector_text.setText("; ".join(names))
+        else:
+            detector = detector_for(self, self.model, self.data)
+            self.detector_text.setText(detector.name if detector else WAITING)
+            if detector and self.data is not None:
+                self._source = self.data, detector
+        self._run()
 
     def reassess(self) -> None:
-        if (survey := self.editor.survey) is None:
+        """Applies changed settings or reviews. It inspects only if there is no survey yet."""
+        if self.editor.survey is None:
             self.refresh()
             return
-        self._show_controls()
         self.Error.failed.clear()
         self.Information.exported.clear()
         self.editor.remember_scales()
-        self._run(lambda *_: survey)
+        self._run()
 
-    def _run(self, start: Callable[[list[Photograph], Criteria, Progress], Survey]) -> None:
-        """Brings the survey that `start` gives up to date with the settings and the reviews."""
-        data, detector = None if self.saved else self.data, self._detector
-        asked, is_fresh = self._asked(data), self.editor.survey is None
-        held = WorkflowReviews(self.reviews, self.reviewed_files, self.reviews_taken)
+    def _rule(self) -> ScaleRule | None:
+        _, kind, from_column = SCALE_RULES[self.scale_rule]
+        column = self._scale_column() if from_column else None
+        data = None if self.saved else self.data
+        missing = column is not None and (data is None or column not in data.domain)
+        self.Warning.no_column(column, shown=missing and bool(column))
+        return ScaleRule(kind, self.scale_value, column) if kind and not missing else None
 
-        def job(progress: Progress) -> Result:
-            photographs, criteria = asked()
-            survey, fitted = start(photographs, criteria, part(progress, 0, 0.9)), held
-            if is_fresh:
-                fitted = held.fitted_to(survey)
-                fitted = fitted.with_those_of(survey) if data is None else fitted
-            survey = reassessed(
-                survey, photographs, criteria, fitted.reviews, part(progress, 0.9, 0.95)
-            )
-            survey.grade_all(part(progress, 0.95, 1))
-            rows = photograph_table(survey) if data is None else data
-            skipped = tables.skipped_table(rows, survey.skipped)
-            cracks, images = crack_table(rows, survey), image_table(rows, survey, detector)
-            return Result(survey, cracks, images, skipped, fitted)
-
+    def _run(self) -> None:
+        self._show_controls()
+        if self._source is None:
+            return
+        request = Request(
+            self._source,
+            self.editor.survey,
+            WorkflowReviews(self.reviews, self.reviewed_files, self.reviews_taken),
+            self._rule(),
+            None if self.element_column == SUBFOLDER else self.element_column,
+            self.standard,
+            self.limits,
+            self.limits_unit,
+            self.unit,
+        )
         self.export_button.setEnabled(False)
-        self.run(job, self._finished)
+        self.run(partial(measure, request), self._finished)
 
     def _finished(self, result: Result) -> None:
         survey, fresh = result.survey, self.editor.survey is None
@@ -416,8 +388,10 @@ class OWCrackMeasure(BuiltinWidget):
         if (survey := self.survey) is None:
             return
         facts = {text.capitalize(): count for text, count in survey.verdict_counts().items()}
-        saved = {"Detector": self.detector_text.text()}
-        self.report_facts("Model", model_facts(self._detector) if self._detector else saved)
+        if isinstance(self._source, tuple):
+            self.report_facts("Model", model_facts(self._source[1]))
+        else:
+            self.report_facts("Model", {"Detector": self.detector_text.text()})
         self.report_facts("Photographs", {**facts, "Limits": survey.criteria.standard.title})
         self.report_facts("Shown", {"Photograph": self.panel.caption.text()})
         self.report_plot(self.panel.view)

@@ -125,7 +125,7 @@ class OWFCDDTrainer(BuiltinWidget):
 
     def _describe_weights(self) -> None:
         on_builtin = self.backbone == BUILTIN
-        self.rest_on_builtin(on_builtin and not self.stand_in_box.in_use)
+        self.note_builtin_in_use(on_builtin and not self.stand_in_box.in_use)
         self.weights.describe(backbone_named(self._backbone_in_use()), takes_file=not on_builtin)
 
     def _backbone_in_use(self) -> str:

@@ -11,13 +11,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
 from ..progress import Progress, part
-from ..survey.document import Survey
 from ..survey.merging import Merged, disagreements_in, merge
 from ..survey.survey_file import open_survey
 from ..wording import counted
 from .common.base import CrackWidget
 from .common.paths import SavedPath, SavedPaths
 from .common.row_table import RowTable
+from .common.survey_signal import Survey
 from .common.texts import fact_lines, photographs_text, text_label
 
 FILTER = "Surveys (*.json)"
@@ -59,6 +59,7 @@ class OWOpenSurvey(CrackWidget):
         box = gui.vBox(self.controlArea, "Surveys")
         self.file_list = QListWidget(textElideMode=Qt.ElideLeft)
         self.file_list.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.file_list.setFixedHeight(5 * self.fontMetrics().height())
         box.layout().addWidget(self.file_list)
         row = gui.hBox(box)
         gui.button(row, self, "Open…", partial(self._browse, False), autoDefault=False)
@@ -71,7 +72,8 @@ class OWOpenSurvey(CrackWidget):
         self.summary = text_label(box)
         self.find_button = gui.button(box, self, "Find Photographs…", self._find, autoDefault=False)
         self.find_button.setToolTip("Look for the missing photographs in a folder, under any name.")
-        self.problems = RowTable({"Photograph": 24, "To settle": 0})
+        gui.rubber(self.controlArea)
+        self.problems = RowTable({"Photograph": 24, "Missing, changed or disputed": 0})
         self.mainArea.layout().addWidget(self.problems)
         self.refresh()
 

@@ -30,7 +30,7 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
     """A widget that remembers which edition of the built-in detector it uses.
 
     A subclass gets the detector from `builtin`. If its result depends on that detector, it calls
-    `rest_on_builtin` after `begin`.
+    `note_builtin_in_use` after `begin`.
     """
 
     class Warning(CrackWidget.Warning):
@@ -79,9 +79,9 @@ class BuiltinWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
 
     def begin(self) -> None:
         super().begin()
-        self.rest_on_builtin(False)
+        self.note_builtin_in_use(False)
 
-    def rest_on_builtin(self, resting: bool = True) -> None:
+    def note_builtin_in_use(self, resting: bool = True) -> None:
         """Record whether the result depends on the built-in detector, and update the messages."""
         self._uses_builtin = resting
         self._show_edition()

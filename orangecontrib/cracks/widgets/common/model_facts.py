@@ -23,7 +23,7 @@ def detector_for(
         return model and model.detector
     if data and (scorer := detector_of(data)):
         return scorer
-    widget.rest_on_builtin()
+    widget.note_builtin_in_use()
     return widget.builtin
 
 
