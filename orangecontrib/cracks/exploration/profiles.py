@@ -67,9 +67,9 @@ def _shares(clusters: np.ndarray, cracked: np.ndarray, known: np.ndarray) -> np.
 class Separation:
     """How well clusters predict labels, for the labelled `rows` that are in a cluster.
 
-    An image's probability of a crack is the share of cracked images in its cluster. `probabilities` holds
-    these under IN_SAMPLE and CROSS_VALIDATED. In-sample, as Gradišar and Dolenc count, the share
-    includes the image's own label, which makes small clusters look better than they are.
+    An image's probability of a crack is the share of cracked images in its cluster. `probabilities`
+    holds these under IN_SAMPLE and CROSS_VALIDATED. In-sample, as Gradišar and Dolenc count, the
+    share includes the image's own label, which makes small clusters look better than they are.
     """
 
     rows: np.ndarray

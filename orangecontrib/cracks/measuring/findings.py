@@ -34,10 +34,11 @@ class Findings:
 
 
 def runs_of(mask: np.ndarray) -> np.ndarray:
-    """The lengths of a mask's runs of false and true in turn, row by row, without the last run."""
-    flat = mask.ravel()
-    changes = np.flatnonzero(flat[1:] != flat[:-1]) + 1
-    return np.diff(np.r_[0, changes] if flat[0] else changes, prepend=0).astype(np.uint32)
+    """The lengths of a mask's runs of false and true in turn, row by row, to its last true."""
+    places = np.flatnonzero(mask)  # they are few, so this is quicker than to compare neighbours
+    starts = places[np.diff(places, prepend=-2) > 1]
+    ends = places[np.diff(places, append=mask.size + 1) > 1] + 1
+    return np.diff(np.column_stack([starts, ends]).ravel(), prepend=0).astype(np.uint32)
 
 
 def lattice_points(shape: tuple[int, ...]) -> np.ndarray:

@@ -12,7 +12,6 @@ from Orange.widgets.widget import Msg, Output
 
 from ..progress import Progress, part
 from ..survey.merging import Merged, disagreements_in, merge
-from ..survey.survey_file import open_survey
 from ..wording import counted
 from .common.base import CrackWidget
 from .common.paths import SavedPath, SavedPaths
@@ -24,6 +23,8 @@ FILTER = "Surveys (*.json)"
 
 
 def _open(paths: Sequence[str], folder: str, progress: Progress) -> Merged:
+    from ..survey.survey_file import open_survey  # so that the canvas opens sooner
+
     folder_or_none, share = folder if os.path.isdir(folder) else None, 0.9 / len(paths)
     surveys = [
         open_survey(path, folder_or_none, part(progress, number * share, (number + 1) * share))
