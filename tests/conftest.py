@@ -15,7 +15,7 @@ _scratch = tempfile.TemporaryDirectory(prefix="cracks-tests-", ignore_cleanup_er
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["ORANGE_CRACKS_DATA"] = str(data_folder())
 os.environ["ORANGE_CRACKS_CACHE"] = os.path.join(_scratch.name, "cracks")
-for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
     os.environ[_name] = os.path.join(_scratch.name, _name)
 if hasattr(os, "geteuid") and os.geteuid() == 0:
     os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # it does not start as root otherwise

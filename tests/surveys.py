@@ -74,7 +74,9 @@ def survey_of(**found):
     for index, (name, cracks) in enumerate(found.items()):
         findings = cracks if isinstance(cracks, Findings) else findings_of(cracks, pixel_hash=name)
         photo = photo_with(numbered(findings, [], [])[0], None, 0.1)
-        photos[index] = replace(photo, photograph=replace(photo.photograph, name=name))
+        photos[index] = replace(
+            photo, file_hash=name, photograph=replace(photo.photograph, name=name)
+        )
     return Survey((), Criteria(), [photo.photograph for photo in photos.values()], photos)
 
 

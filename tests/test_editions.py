@@ -178,10 +178,11 @@ class TestWorkflows(CrackWidgetTest):
         workflow = self.ran((STORED / "version-3.ows").read_text())
         widget = workflow["Crack Measure"]
         reviews = widget.reviews
-        assert widget.survey.detector == builtin_detector(1)
+        assert widget.survey.detectors[0].name == builtin_detector(1).name
         widget.switch_button.click()
         assert workflow.run().errors() == {}
-        assert (widget.survey.detector, widget.reviews) == (builtin_detector(), reviews)
+        assert widget.survey.detectors[0].name == builtin_detector().name
+        assert widget.reviews == reviews
         photo = widget.survey.assessed[0]
         assert 0.45 in {graded.gauge for graded in photo.cracks}
         assert photo.review.note == "by the drain"

@@ -7,11 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orangecontrib import cracks
+from orangecontrib.cracks.imaging.reading import Skipped
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.assessment import Criteria
-from orangecontrib.cracks.survey.merging import merge, taking_in
-from orangecontrib.cracks.survey.scales import ScaleInput
+from orangecontrib.cracks.survey.merging import merge
+from orangecontrib.cracks.survey.scales import UNSCALED, ScaleInput
 from orangecontrib.cracks.survey.standards import STANDARDS
+from orangecontrib.cracks.survey.taking_in import taking_in
 
 from .support import Page, rows, run, save, sound, two_cracks
 from .surveys import edited, exact_traces, findings_of, line, survey_of  # noqa: F401
@@ -60,7 +62,8 @@ class TestReviews:
             500: 4,
             560: 5,
         }
-        assert (photo.cracks[0].width, merged.disagreements) == (0.7, [])
+        assert photo.cracks[0].width == 0.7 and photo.status == "automatic"
+        assert texts(merged) == ["crack 4, traced by Bo, is now crack 5"]
 
     def test_two_who_agree_are_both_named(self):
         photo = merge(by("Ann", DONE), by("Bo", DONE)).survey.assessed[0]
@@ -108,6 +111,43 @@ class TestReviews:
         assert "and not ACI 224R" in texts(merged)[0] and "0.3 mm a pixel" in texts(merged)[1]
         assert merged.survey.assessed[0].scale.mm_per_pixel == 0.3
 
+    @pytest.mark.parametrize("own", [ScaleInput("mm_per_pixel", 0.03, "typed"), UNSCALED])
+    def test_a_reviewer_s_scale_against_another_survey_s(self, own):
+        bo = by("Bo", (edits.scaling, own))
+        assert merge(by("Ann"), bo).disagreements == []  # a correction of the job's scale
+        ann = by("Ann", DONE)
+        coarser = replace(ann.photographs[0], scale=ScaleInput("mm_per_pixel", 0.3, "ruler"))
+        ann = replace(ann, assessed={0: replace(ann.assessed[0], photograph=coarser)})
+        for merged in (merge(ann, bo), merge(bo, ann)):
+            photo = merged.survey.assessed[0]
+            assert (photo.scale.mm_per_pixel, photo.status) == (0.3, "disputed")
+            assert any(review.get("reviewed") for review in photo.review.originals)
+
+    def test_a_note_inside_another_is_kept(self):
+        ann, bo = (
+            by("Ann", (edits.noting, "structural")),
+            by("Bo", (edits.noting, "not structural")),
+        )
+        merged = merge(ann, bo, ann).survey
+        assert merged.assessed[0].review.note == "structural | not structural"
+
+    def test_no_row_is_dropped(self):
+        ann, bo = survey_of(a=[ONE]), survey_of(a=[ONE], copy=findings_of([ONE]))
+        other = replace(ann.photographs[0], path="elsewhere")
+        cy = replace(
+            ann, photographs=[other], assessed={}, skipped=[Skipped(0, "elsewhere", "cut")]
+        )
+        merged = merge(ann, bo, cy).survey
+        assert [p.name for p in merged.photographs] == ["a", "copy", "a (2)"]
+        assert len(merged.skipped) == 1
+
+    def test_one_file_that_two_computers_decode_differently_is_one_photograph(self):
+        ann, bo = by("Ann", DONE), by("Bo", (edits.noting, "wet"))
+        photo = bo.assessed[0]
+        photo = replace(photo, findings=replace(photo.findings, pixel_hash="other"))
+        merged = merge(ann, replace(bo, assessed={0: photo})).survey
+        assert (len(merged.photographs), merged.assessed[0].review.note) == (2, "wet")
+
     def test_a_detector_that_found_nothing_clears_nothing(self):
         assert places(merge(survey_of(a=[]), survey_of(a=[ONE])).survey) == {100}
 
@@ -146,6 +186,18 @@ class TestReviews:
         assert taking_in(second, own, taken)[0] == second.reviews
         both = taking_in(second, by("Bo", (edits.noting, "rust")).reviews, taken)[0]
         assert both["a"]["note"] == "rust | dry"
+
+    def test_a_rejection_goes_with_the_survey_that_brought_it(self):
+        bos = by("Bo", (edits.rejecting, 1))
+        _, taken = taking_in(bos, {}, {})
+        noted = by("Ann", (edits.noting, "wet"), survey=bos).reviews
+        left = taking_in(by("Cy"), noted, taken)[0]["a"]
+        assert left["note"] == "wet" and "rejected" not in left
+
+    def test_a_workflow_s_own_review_outlasts_any_survey(self):
+        own = by("Ann", (edits.tracing, TRACE))
+        reviews, taken = taking_in(own, own.reviews, {})
+        assert taking_in(by("Cy"), reviews, taken) == (own.reviews, {})
 
 
 def test_the_command(tmp_path):

@@ -55,6 +55,12 @@ def test_another_detector_s_cracks_take_the_numbers_at_their_places():
     assert numbers(detected_again(survey, wider, new, MIDDLE)) == {100: 1, 200: 2, 301: 3, 500: 5}
 
 
+def test_a_trace_keeps_its_number_once_the_detector_finds_it():
+    survey = edited(start(), 0, edits.tracing, [[100, 500], [800, 500]])
+    found = line((100, 502), (800, 502)), line((100, 560), (800, 560), width=30)
+    assert numbers(detected_again(survey, *found))[502] == 5
+
+
 def test_a_trace_beyond_a_crack_leaves_it_its_number():
     survey = edited(start(), 0, edits.tracing, [[100, 101], [890, 101], [890, 500]])
     survey = edited(survey, 0, edits.noting, "wet")

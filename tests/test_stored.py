@@ -108,6 +108,7 @@ class TestStoredWorkflow(CrackWidgetTest):
         settled = workflow["Crack Measure"].survey.assessed[0]
         assert (settled.status, list(settled.review.reviewers)[-1]) == ("reviewed", "Cy")
         assert [graded.number for graded in settled.cracks] == [1, 2]
+        assert "pickle" not in workflow.saved()
 
     def test_a_released_review_moves_to_its_photograph_s_pixels(self):
         root = shutil.copytree(STORED, scratch() / "stored")

@@ -1,5 +1,6 @@
 """survey.json: saved whole, opened anywhere, and refused when it is not sound."""
 
+import datetime
 import functools
 import json
 import os
@@ -82,7 +83,7 @@ def test_the_report_after_a_move_needs_no_network(job, tmp_path):
         "assert 'torch' not in sys.modules; sys.exit(status)"
     )
     words = ["report", moved / "out" / "survey.json", "-o", tmp_path / "again"]
-    empty = {name: str(tmp_path / name) for name in ("ORANGE_CRACKS_CACHE", "ORANGE_CRACKS_DATA")}
+    empty = {name: str(tmp_path / name) for name in ("ORANGE_CRACKS_CACHE", "XDG_STATE_HOME")}
     subprocess.run([sys.executable, "-c", code, *words], check=True, env=os.environ | empty)
     assert same_files(moved / "out", tmp_path / "again")
     assert HOSTILE in Page(tmp_path / "again" / "report.html").text
@@ -127,6 +128,22 @@ def test_report_takes_other_limits_and_fields(job):
     assert rows(job / "again" / "cracks.csv")[0]["band"] == "over 0.02 in"
     text = Page(job / "again" / "report.html").text
     assert "B. Other" in text and HOSTILE in text
+
+
+def test_a_limit_is_in_millimetres_whatever_the_survey_shows(tmp_path):
+    save(tmp_path / "photos" / "a.png", two_cracks())
+    cracks.export(cracks.inspect(tmp_path / "photos", mm_per_pixel=0.1, unit="in"), tmp_path / "a")
+    assert run("report", tmp_path / "a", "-o", tmp_path / "b", "--limit", 0.508) == 0
+    assert rows(tmp_path / "b" / "cracks.csv")[0]["band"] == "over 0.02 in"
+
+
+def test_report_spoils_no_export(job, capsys):
+    before = shutil.copytree(job / "out", job / "before")
+    cracks.export(cracks.inspect(job / "photos", date=datetime.date(2027, 1, 4)), job / "other")
+    assert run("report", job / "other", "-o", job / "out") == 1
+    shutil.rmtree(job / "photos")
+    assert run("report", job / "out", "-o", job / "out") == 1
+    assert "would lose pictures" in capsys.readouterr().err and same_files(before, job / "out")
 
 
 def test_no_command_overwrites_reviews(job, capsys):

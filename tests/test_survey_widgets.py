@@ -2,6 +2,7 @@
 
 import shutil
 from ast import literal_eval
+from dataclasses import replace
 from unittest.mock import patch
 
 from AnyQt.QtCore import QPointF
@@ -158,6 +159,41 @@ class TestOpenSurvey(SurveyTest):
         again = self.create_widget(OWOpenSurvey, stored)
         self.give(survey=self.output("survey", again))
         assert not messages(again.Warning) and self.widget.panel.reviewed.isEnabled()
+
+    def test_each_search_adds_to_the_earlier_ones(self):
+        for name in ("empty", "a", "b"):
+            (self.root / name).mkdir()
+        self.two.rename(self.root / "a" / "1.jpg")
+        (self.photos / "deck" / "clean.png").rename(self.root / "b" / "2.png")
+        self.opened(self.survey)
+        for name, left in (("empty", 2), ("a", 1), ("b", 0)):
+            self.opener.search_in(str(self.root / name))
+            assert len(self.output("survey", self.opener).missing) == left
+
+    def test_a_trace_on_a_photograph_that_has_gone_holds_up_nothing(self):
+        self.give(survey=self.opened(self.survey))
+        self.widget.panel.edit(edits.tracing, [[450, 100], [450, 500]])
+        self.settle()
+        self.two.unlink()
+        self.reopen(survey=self.opened(self.survey))
+        (trace,) = (g for g in self.output("survey").assessed[1].cracks if g.number == 3)
+        assert (round(trace.surface.length), trace.band.title) == (40, "too thin to judge")
+        self.widget.export(self.root / "out")
+        self.settle()
+        assert len(cracks.open_survey(self.root / "out").assessed[1].cracks) == 3
+
+    def test_a_merge_leaves_the_user_s_scale_and_limits(self):
+        self.give(survey=self.opened(self.survey))
+        choose(self.widget.standard_combo, "aci-water")
+        choose(self.widget.rule_combo, "same-scale")
+        self.widget.controls.scale_value.setValue(0.3)
+        bos = replace(self.survey, heading=replace(self.survey.heading, inspector="Bo"))
+        self.give(survey=self.opened(self.survey, bos))
+        shown = self.output("survey")
+        assert (shown.assessed[1].scale.mm_per_pixel, shown.heading.inspector) == (0.3, "Bo")
+        assert shown.criteria.standard.title.startswith("ACI")
+        self.give(survey=self.opened(cracks.inspect(self.photos, mm_per_pixel=0.5)))
+        assert self.output("survey").assessed[1].scale.mm_per_pixel == 0.5
 
     def test_a_damaged_file_is_an_error(self):
         self.opened(self.survey)

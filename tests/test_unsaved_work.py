@@ -47,6 +47,7 @@ class TestOrangeSeesChanges(CrackWidgetTest):
                 if name in (
                     "folder",
                     "files",
+                    "folders",
                     "weights_file",
                     "model_file",
                 ):  # made anew at each saving

@@ -115,12 +115,14 @@ def inspect(
         replace(photograph, scale=own.get(photograph.name, common))
         for photograph in inspection.photographs_in(images.root, images.names)
     ]
-    literals = reviews.reviews if reviews else {}
+    # Under both hashes, as another computer may decode a file to slightly other pixels.
+    earlier = reviews.assessed.values() if reviews else ()
+    literals = {key: p.review.literal() for p in earlier for key in (p.hash, p.file_hash)}
     survey = inspection.inspect(
         detector_named(model), photographs, criteria, literals, progress, run_options
     )
-    heading = Heading(structure or images.root.name, inspector, date or str(datetime.date.today()))
-    return replace(survey, heading=heading)
+    fields = structure or images.root.name, inspector or "", date or datetime.date.today()
+    return replace(survey, heading=Heading(*map(str, fields)))
 
 
 def _scale(kind: Kind, value: float | ScaleInput | None, source: str) -> ScaleInput | None:

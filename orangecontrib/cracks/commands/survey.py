@@ -1,12 +1,15 @@
 """`inspect`, `report` and `merge`."""
 
+import filecmp
 import sys
 from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from .. import api
 from ..detection.builtin import detector_named
+from ..errors import CrackError
 from ..files import write_csv
 from ..imaging.folders import find_images
 from ..progress import part
@@ -74,26 +77,40 @@ def inspect(options: Namespace) -> int:
         )
         export(survey, options.output, part(progress, 0.85, 1))
     print_summary(survey)
-    if earlier and (unused := len(earlier.reviews.keys() - survey.reviews.keys())):
+    if earlier and (unused := len(earlier.reviews) - len(survey.reviews)):
         print(f"{counted(unused, 'review fits', 'reviews fit')} none of these.", file=sys.stderr)
     return outputs.finish(folder, survey.skipped, options.output)
 
 
 def _as_asked(survey: Survey, options: Namespace) -> Survey:
     """The survey with the heading, limits and unit that the options give, if they give any."""
-    unit = "in" if options.inches else survey.criteria.unit
-    criteria = Criteria(survey.criteria.standard, unit)
+    standard = survey.criteria.standard
     if options.standard or options.limit:
-        criteria = api.criteria_for(options.standard, options.limit or (), unit)
+        limits_unit = "in" if options.inches else "mm"  # whatever unit the survey shows
+        standard = api.criteria_for(options.standard, options.limit or (), limits_unit).standard
+    criteria = Criteria(standard, "in" if options.inches else survey.criteria.unit)
     fields = {name: getattr(options, name) or text for name, text in asdict(survey.heading).items()}
     return replace(survey.graded_by(criteria), heading=Heading(**fields))
+
+
+def _check_report_folder(survey: Survey, path: Path, folder: Path) -> None:
+    for name in (*SHEETS, PAGE):
+        outputs.check_output_file(folder / name, [path])
+    if not (beside := folder / FILE_NAME).exists():
+        return
+    if not filecmp.cmp(path, beside):
+        raise CrackError(f"{folder} holds the results of another survey. Choose another folder.")
+    if survey.missing and (folder / PAGE).exists():
+        raise CrackError(
+            f"{counted(len(survey.missing), 'photograph is', 'photographs are')} missing, so "
+            f"{folder / PAGE} would lose pictures. Give --photographs, or choose another folder."
+        )
 
 
 def report(options: Namespace) -> int:
     with console.progress_bar() as progress:
         survey = open_survey(options.survey, options.photographs, part(progress, 0, 0.2))
-        for name in (*SHEETS, PAGE):
-            outputs.check_output_file(options.output / name, [survey_path(options.survey)])
+        _check_report_folder(survey, survey_path(options.survey), options.output)
         survey = write_results(_as_asked(survey, options), options.output, part(progress, 0.2, 1))
     print_summary(survey)
     return _print_missing(survey)

@@ -164,6 +164,9 @@ def signed(photo: Assessment, review: Review, reviewer: str) -> Review:
     if not review.content.literal():
         return Review()
     found, now = photo.findings, datetime.now().astimezone().isoformat(timespec="seconds")
-    defects = with_anchors_for([*found.cracks, *found.possible, *photo.drawn], review.defects)
+    traces = [lines for lines in review.traced if lines not in photo.review.traced]
+    defects = with_anchors_for(
+        [*found.cracks, *found.possible, *photo.drawn], traces, review.defects
+    )
     others = {name: time for name, time in review.reviewers.items() if name != reviewer}
     return replace(review, defects=defects, reviewers={**others, reviewer: now})

@@ -1,12 +1,12 @@
 """Making a survey from photographs, and bringing it up to date with reviews, scales and limits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..detection.detector import Detector
-from ..errors import CrackError, UnreadableImage
-from ..execution.cache import Cache
+from ..errors import UnreadableImage
 from ..execution.jobs import Source
 from ..execution.runner import CACHED, RunOptions, compute_each, open_stores
 from ..imaging.reading import Skipped
@@ -17,6 +17,7 @@ from .assessment import Assessment, Criteria, Photograph
 from .document import DetectorRecord, Survey
 from .locating import content_of
 from .numbering import numbered
+from .outlines import unmeasured
 from .review import Literals, Review
 from .review_merging import merge_literals
 
@@ -72,17 +73,12 @@ def rekeyed(reviews: Literals, new_keys: Mapping[str, str]) -> Literals:
     return moved
 
 
-def _with_review(survey: Survey, index: int, review: Review, stores: Sequence[Cache]) -> Assessment:
-    """The photograph's file is opened only if there are new traces to measure."""
-    photo = survey.assessed[index]
+def _with_review(
+    photo: Assessment, review: Review, measure: Callable[[list[list[Line]]], list[Crack]]
+) -> Assessment:
     lost, drawn = review.lost(photo.findings), list(photo.drawn)
     if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
-        try:
-            source = Source(content_of(survey, index), stores)
-        except UnreadableImage as error:
-            name = photo.photograph.name
-            raise CrackError(f"A crack in {name} cannot be measured: {error}.") from error
-        drawn += [source.result(TraceJob(lines), silent) for lines in new]
+        drawn += measure(new)
     findings, drawn = numbered(photo.findings, drawn_for(lost, drawn), review.defects)
     return replace(photo, findings=findings, review=review, drawn=drawn)
 
@@ -95,14 +91,28 @@ def reassessed(
     progress: Progress = silent,
     run_options: RunOptions = CACHED,
 ) -> Survey:
-    """The survey with other scales and elements, limits or reviews. No network runs."""
-    assessed = {}
+    """The survey with other scales and elements, limits or reviews. No network runs.
+
+    A photograph is read only to measure a new trace. If it is missing, that trace has no width.
+    """
+    assessed, missing = {}, dict(survey.missing)
+
+    def measure(index: int, drawn: list[list[Line]]) -> list[Crack]:
+        try:
+            source = Source(content_of(survey, index), stores)
+        except UnreadableImage as error:
+            missing[index] = str(error)
+            return list(map(unmeasured, drawn))
+        return [source.result(TraceJob(lines), silent) for lines in drawn]
+
     with open_stores(run_options) as stores:
         for index, photo in survey.assessed.items():
             if (literal := reviews.get(photo.hash, {})) != photo.review.literal():
                 progress(Step(index / len(photographs), "Applying reviews"))
-                photo = _with_review(survey, index, Review(**literal), stores)
+                photo = _with_review(photo, Review(**literal), partial(measure, index))
             if (photographs[index], criteria) != (photo.photograph, photo.criteria):
                 photo = replace(photo, photograph=photographs[index], criteria=criteria)
             assessed[index] = photo
-    return replace(survey, criteria=criteria, photographs=photographs, assessed=assessed)
+    return replace(
+        survey, criteria=criteria, photographs=photographs, assessed=assessed, missing=missing
+    )

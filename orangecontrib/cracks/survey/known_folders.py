@@ -7,7 +7,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from ..environment import data_folder
+import platformdirs
+
 from ..files import replacing
 from .document import Survey
 
@@ -15,7 +16,8 @@ MOST_REMEMBERED = 200
 
 
 def folders_file() -> Path:
-    return data_folder() / "survey-folders.json"
+    """Not in the data folder, which a classroom may share."""
+    return platformdirs.user_state_path("orange3-cracks", appauthor=False) / "survey-folders.json"
 
 
 def _key(survey: Survey) -> str:

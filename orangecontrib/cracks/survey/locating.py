@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..errors import UnreadableImage
+from ..errors import CrackError, UnreadableImage
 from ..files import PathLike
 from ..imaging.folders import find_images, shared_folder
 from ..imaging.reading import content_hash, decode, pixel_hash
@@ -18,9 +18,8 @@ NOT_THERE, CHANGED = "it is no longer there", "it has changed since it was inspe
 Found = dict[int, tuple[str, str]]  # by a photograph's place, its file's path and hash
 
 
-def _verified(photo: Assessment) -> tuple[bytes, str]:
-    """The file's bytes and their hash."""
-    path = photo.photograph.path
+def _verified(photo: Assessment, path: str) -> tuple[bytes, str]:
+    """The bytes of the file at `path` and their hash, if it holds this photograph."""
     if not (is_address(path) or os.path.isfile(path)):
         raise UnreadableImage(NOT_THERE)
     file_hash = content_hash(content := read_bytes(path))
@@ -34,7 +33,7 @@ def content_of(survey: Survey, index: int) -> bytes:
     """The bytes of a photograph's file. Raises `UnreadableImage` if it is gone or changed."""
     if index in survey.missing:
         raise UnreadableImage(survey.missing[index])
-    return _verified(survey.assessed[index])[0]
+    return _verified(survey.assessed[index], survey.photographs[index].path)[0]
 
 
 def folder_of(survey: Survey) -> str:
@@ -64,10 +63,23 @@ def checked(survey: Survey, progress: Progress = silent) -> Survey:
         progress(Step(index / len(survey.photographs), "Checking the photographs"))
         if not is_address(path := photo.photograph.path):
             try:
-                found[index] = path, _verified(photo)[1]
+                found[index] = path, _verified(photo, path)[1]
             except UnreadableImage as error:
                 missing[index] = str(error)
     return _with_files(survey, found, missing)
+
+
+def moved_to(survey: Survey, folder: str, progress: Progress = silent) -> Survey:
+    """The survey with its missing photographs looked for at the same paths below another folder."""
+    old, found = folder_of(survey), {}
+    for number, index in enumerate(survey.missing):
+        progress(Step(number / len(survey.missing), "Looking for the missing photographs"))
+        photo = survey.assessed[index]
+        if not is_address(path := photo.photograph.path):
+            path = os.path.join(folder, os.path.relpath(path, old))
+            with suppress(UnreadableImage):
+                found[index] = path, _verified(photo, path)[1]
+    return _with_files(survey, found, survey.missing)
 
 
 def found_again(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:
@@ -77,7 +89,12 @@ def found_again(survey: Survey, folder: PathLike, progress: Progress = silent) -
     wanted = {index: survey.assessed[index] for index in survey.missing}
     names = {os.path.basename(photo.photograph.path) for photo in wanted.values()}
     in_use = {p.photograph.path for index, p in survey.assessed.items() if index not in wanted}
-    paths = [path for path in find_images(folder, part(progress, 0, 0)).paths if path not in in_use]
+    try:
+        paths = [p for p in find_images(folder, part(progress, 0, 0)).paths if p not in in_use]
+    except CrackError:
+        if not os.path.isdir(folder):
+            raise
+        return survey  # it holds no images
     paths.sort(key=lambda path: os.path.basename(path) not in names)  # the likeliest first
     pixels = {photo.file_hash: photo.hash for photo in survey.assessed.values()}
     lacking, files = {photo.hash for photo in wanted.values()}, {}

@@ -1,20 +1,18 @@
 """Several people's surveys of one job as one survey."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import astuple, replace
 from functools import reduce
 from itertools import count
 from posixpath import splitext
 from typing import NamedTuple
 
-from ..imaging.reading import Skipped, content_hash
+from ..imaging.reading import Skipped
 from ..progress import Progress, silent
 from .assessment import Assessment, Photograph
 from .document import Heading, Survey
 from .inspection import reassessed
 from .review import Literals, Review
-from .review_merging import cautious_scale, disputed, joined_texts, merge_literals
+from .review_merging import cautious_scale, joined_texts, merge_reviews, who
 
 
 class Disagreement(NamedTuple):
@@ -56,28 +54,51 @@ class _Merger:
         return len(self.photographs) - 1
 
     def add(self, survey: Survey) -> None:
-        known: dict[str, dict[str, int]] = {}  # copies of one picture differ by name
+        pixels = {photo.file_hash: photo.hash for photo in self.assessed.values()}
+        free: dict[str, dict[str, int]] = {}  # a picture's copies, by their names
         for place, photo in self.assessed.items():
-            known.setdefault(photo.hash, {})[self.photographs[place].name] = place
+            free.setdefault(photo.hash, {})[self.photographs[place].name] = place
+        names = {photograph.name for photograph in survey.photographs}
         for index, photo in survey.assessed.items():
-            review = merge_literals(self.reviews.get(photo.hash, {}), photo.review.literal())
-            self.reviews[photo.hash] = review
-            if places := known.get(photo.hash):
-                place = places.get(photo.photograph.name, min(places.values()))
-                self._combine(place, photo, is_there=index not in survey.missing)
-            else:
-                self.assessed[place := self.append(photo.photograph)] = photo
-                if index in survey.missing:
-                    self.missing[place] = survey.missing[index]
+            # Another computer may decode the very same file to slightly other pixels.
+            if (key := pixels.get(photo.file_hash, photo.hash)) != photo.hash:
+                photo = replace(photo, findings=replace(photo.findings, pixel_hash=key))
+            copies, name = free.get(key, {}), photo.photograph.name
+            if name not in copies:  # it may have been renamed
+                name = next((other for other in copies if other not in names), name)
+            if name in copies:
+                self._combine(copies.pop(name), photo, is_there=index not in survey.missing)
+                continue
+            self._add_review(photo, Review(**self.reviews.get(key, {})), photo.review)
+            self.assessed[place := self.append(photo.photograph)] = photo
+            if index in survey.missing:
+                self.missing[place] = survey.missing[index]
+
+    def _add_review(self, photo: Assessment, first: Review, second: Review) -> None:
+        merged = merge_reviews(first, second)
+        self.reviews[photo.hash] = merged.literal()
+        numbers = {repr(anchor["points"]): anchor["number"] for anchor in merged.defects}
+        traces = {crack.number for crack in photo.drawn}
+        for anchor in (anchor for anchor in second.defects if anchor["number"] in traces):
+            if (old := anchor["number"]) != (new := numbers.get(repr(anchor["points"]), old)):
+                text = f"crack {old}, traced by {who(second, 'a reviewer')}, is now crack {new}"
+                self.notes.append(Disagreement(photo.photograph.name, text))
 
     def _combine(self, place: int, photo: Assessment, is_there: bool) -> None:
         first, second, earlier = self.photographs[place], photo.photograph, self.assessed[place]
         if first.element and second.element not in ("", first.element):
             text = f"its element is '{first.element}' in one survey, '{second.element}' in another"
             self.notes.append(Disagreement(first.name, text))
-        scale, about_scale = cautious_scale(first.scale, second.scale)
-        if not (review := Review(**self.reviews[photo.hash])).scale:  # which would go first
-            self.reviews[photo.hash] = disputed(review, about_scale).literal()
+        ours, theirs = Review(**self.reviews[photo.hash]), photo.review
+        one, other = ours.scale_input or first.scale, theirs.scale_input or second.scale
+        # With one scale for the job, a reviewer's own scale is a correction and no disagreement.
+        if one and other and first.scale != second.scale and cautious_scale(one, other)[1]:
+            ours, theirs = (
+                replace(ours, scale=one.literal()),
+                replace(theirs, scale=other.literal()),
+            )
+        self._add_review(photo, ours, theirs)
+        scale = cautious_scale(first.scale, second.scale)[0]
         first = replace(first, element=first.element or second.element, scale=scale)
         file_hash = earlier.file_hash
         if is_there and place in self.missing:
@@ -106,12 +127,14 @@ def merge(*surveys: Survey, progress: Progress = silent) -> Merged:
                 for each in (first.criteria.standard, standard)
             )
             merger.notes.append(Disagreement("", "the limits are {}, and not {}".format(*titles)))
-    skipped, names = [], {p.photograph.name for s in surveys for p in s.assessed.values()}
-    for survey in surveys:
-        for item in survey.skipped:  # unless another survey could read it
-            if (photograph := survey.photographs[item.index]).name not in names:
-                names.add(photograph.name)
-                skipped.append(Skipped(merger.append(photograph), item.path, item.reason))
+    read = {photo.photograph.path for survey in surveys for photo in survey.assessed.values()}
+    unread = {
+        (survey.photographs[item.index].name, item.reason): survey.photographs[item.index]
+        for survey in surveys
+        for item in survey.skipped
+        if item.path not in read
+    }
+    skipped = [Skipped(merger.append(p), p.path, reason) for (_, reason), p in unread.items()]
     fields = zip(*(astuple(survey.heading) for survey in surveys), strict=True)
     detectors = tuple(dict.fromkeys(record for s in surveys for record in s.detectors))
     whole = Survey(
@@ -135,27 +158,3 @@ def disagreements_in(survey: Survey) -> list[Disagreement]:
         for photo in survey.assessed.values()
         for text in photo.review.disagreements
     ]
-
-
-def _fingerprint(literal: Mapping[str, object]) -> str:
-    return content_hash(json.dumps(literal, sort_keys=True).encode()) if literal else ""
-
-
-def taking_in(
-    survey: Survey, own: Literals, taken: Mapping[str, str]
-) -> tuple[Literals, dict[str, str]]:
-    """A workflow's `own` reviews with the survey's added, and the new value of `taken`.
-
-    `taken` has a fingerprint of each review that was taken in before. It tells which side has
-    changed a review since then; if both have, the two are merged.
-    """
-    own, taken = dict(own), dict(taken)
-    given: Literals = {}
-    for photo in survey.assessed.values():
-        given[photo.hash] = merge_literals(given.get(photo.hash, {}), photo.review.literal())
-    for key, theirs in given.items():
-        ours, before = own.get(key, {}), taken.get(key, "")
-        if (now := _fingerprint(theirs)) != before:
-            own[key] = theirs if _fingerprint(ours) == before else merge_literals(ours, theirs)
-            taken[key] = now
-    return {key: literal for key, literal in own.items() if literal}, taken

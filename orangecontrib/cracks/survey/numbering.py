@@ -13,11 +13,12 @@ from typing import TypedDict
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..measuring.cracks import Crack
+from ..measuring.cracks import Crack, Line
 from ..measuring.findings import Findings
-from .outlines import NEAR
+from .outlines import NEAR, points_along
 
 ANCHOR_POINTS = 12
+CROSSING = 0.1  # the share of an anchor's points that a line may meet by only crossing
 DRAWN_WEIGHT = 0.5  # a trace over a crack that was found must not take that crack's number
 
 
@@ -26,15 +27,35 @@ class Anchor(TypedDict):
     points: list[list[int]]  # each x and y
 
 
-def with_anchors_for(cracks: Sequence[Crack], anchors: Sequence[Anchor]) -> list[Anchor]:
-    """`anchors`, and one more for each numbered crack that has none yet."""
-    known, added = {0, *(anchor["number"] for anchor in anchors)}, []
-    for crack in (crack for crack in cracks if crack.number not in known):
-        # Never the very ends, where cracks meet.
-        rows = ((np.arange(ANCHOR_POINTS) + 0.5) * len(crack.stations) / ANCHOR_POINTS).astype(int)
-        points = np.rint(crack.points[np.unique(rows)]).astype(int).tolist()
-        added.append(Anchor(number=crack.number, points=points))
-    return [*anchors, *added]
+def _spread(points: np.ndarray) -> list[list[int]]:
+    """A few of a line's points, but never its very ends, where cracks meet."""
+    rows = ((np.arange(ANCHOR_POINTS) + 0.5) * len(points) / ANCHOR_POINTS).astype(int)
+    return np.rint(points[np.unique(rows)]).astype(int).tolist()
+
+
+def _next_number(anchors: Sequence[Anchor]) -> int:
+    return 1 + max((anchor["number"] for anchor in anchors), default=0)
+
+
+def with_anchors_for(
+    cracks: Sequence[Crack], traces: Sequence[list[Line]], anchors: Sequence[Anchor]
+) -> list[Anchor]:
+    """`anchors`, with one for each numbered crack that has none, and for each new trace."""
+    known = {0, *(anchor["number"] for anchor in anchors)}
+    added = (Anchor(number=c.number, points=_spread(c.points)) for c in cracks)
+    anchors = [*anchors, *(anchor for anchor in added if anchor["number"] not in known)]
+    for lines in traces:  # they are not measured yet, so their points lie between the clicks
+        anchors.append(Anchor(number=_next_number(anchors), points=_spread(points_along(lines))))
+    return anchors
+
+
+def _on_measured_course(anchors: Sequence[Anchor], drawn: Sequence[Crack]) -> list[Anchor]:
+    """The anchors, with those of traces moved from between the clicks onto the crack itself."""
+    courses = {repr(_spread(points_along(c.drawn_as or []))): _spread(c.points) for c in drawn}
+    return [
+        Anchor(number=a["number"], points=courses.get(repr(a["points"]), a["points"]))
+        for a in anchors
+    ]
 
 
 def _matches(
@@ -49,7 +70,8 @@ def _matches(
     for anchor in anchors:
         distances, nearest = stations.query(anchor["points"])
         for owner, votes in Counter(owners[nearest[distances < reach[nearest]]].tolist()).items():
-            yield weight * votes / len(nearest), anchor["number"], cracks[owner]
+            if votes > CROSSING * len(nearest):
+                yield weight * votes / len(nearest), anchor["number"], cracks[owner]
 
 
 def numbered(
@@ -65,6 +87,7 @@ def numbered(
         for cracks in (findings.cracks, findings.possible)
         for crack in sorted(cracks, key=lambda crack: -crack.max_width)
     ]
+    anchors = _on_measured_course(anchors, drawn)
     matches = [*_matches(found, anchors, 1), *_matches(drawn, anchors, DRAWN_WEIGHT)]
     numbers: dict[Crack, int] = {}
     taken: set[int] = set()
@@ -72,7 +95,7 @@ def numbered(
         if crack not in numbers and number not in taken:
             numbers[crack] = number
             taken.add(number)
-    unused = count(1 + max((anchor["number"] for anchor in anchors), default=0))
+    unused = count(_next_number(anchors))
     numbers |= {crack: next(unused) for crack in (*drawn, *found) if crack not in numbers}
 
     def renumbered(cracks: Sequence[Crack]) -> list[Crack]:

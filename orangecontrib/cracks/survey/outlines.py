@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..measuring.cracks import Crack, Line
+from ..measuring.cracks import STATION, Crack, Line
 from ..measuring.lines import evenly
+from ..measuring.profiles import distances_along
 
 NEAR = 8  # pixels beside a crack's own edge
 SHORTEST_REST = 48  # pixels; less that is left of a rejected crack goes with it
@@ -30,6 +31,19 @@ def points_along(lines: Iterable[Line | np.ndarray]) -> np.ndarray:
     """Rows (x, y) at even steps along the lines."""
     points = (evenly(np.array(line, float), POINT_SPACING) for line in lines)
     return np.vstack([np.empty((0, 2)), *points])
+
+
+def unmeasured(lines: list[Line]) -> Crack:
+    """A drawn crack that runs exactly along the lines, and has no width."""
+    parts = []
+    for number, line in enumerate(lines):
+        points = points_along([line])
+        stations = np.zeros(len(points), STATION)
+        stations["x"], stations["y"] = points.T
+        stations["step"] = distances_along(points)[-1] / len(points)
+        stations["high"], stations["line"] = np.inf, number
+        parts.append(stations)
+    return Crack(np.concatenate(parts), np.nan, lines)
 
 
 def covered(

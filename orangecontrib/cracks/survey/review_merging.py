@@ -17,6 +17,7 @@ from .review import SAME_COURSE, Review
 from .scales import ScaleInput
 
 TRACE_REACH = 48  # pixels; a traced crack may run this far from the line between its clicks
+JOINT = " | "  # between two people's texts
 T = TypeVar("T")
 
 
@@ -25,8 +26,9 @@ def _union(first: Sequence[T], second: Sequence[T]) -> list[T]:
 
 
 def joined_texts(first: str, second: str) -> str:
-    """Both texts, unless one of them holds the other."""
-    return first if second in first else second if first in second else f"{first} | {second}"
+    """Both texts, with each part that they share only once."""
+    parts = dict.fromkeys(part for text in (first, second) for part in text.split(JOINT) if part)
+    return first if first == second else JOINT.join(parts)
 
 
 def _near(points: np.ndarray, lines: Iterable[Line], reach: float) -> np.ndarray:
@@ -38,8 +40,10 @@ def _is_stretch(along: np.ndarray) -> bool:
     return bool(along.sum() > min(LONGEST_CROSSING / POINT_SPACING, len(along) / 2))
 
 
-def _who(review: Review, otherwise: str) -> str:
-    return " and ".join(review.reviewers) or otherwise
+def who(review: Review, otherwise: str) -> str:
+    """The reviewer's name. Of several, it is not known which one made a certain edit."""
+    names = " and ".join(review.reviewers)
+    return f"the review by {names}" if len(review.reviewers) > 1 else names or otherwise
 
 
 def _crack_name(points: np.ndarray, defects: Sequence[Anchor]) -> str:
@@ -130,7 +134,7 @@ def _merged_reviewers(first: Review, second: Review) -> dict[str, str]:
     return dict(sorted(edits, key=lambda edit: datetime.fromisoformat(edit[1])))  # the last holds
 
 
-def disputed(review: Review, disagreements: Sequence[str]) -> Review:
+def _disputed(review: Review, disagreements: Sequence[str]) -> Review:
     """The review with these disagreements listed, and so no longer marked as reviewed."""
     if not (every := list(dict.fromkeys([*review.disagreements, *disagreements]))):
         return review
@@ -150,7 +154,7 @@ def merge_reviews(first: Review, second: Review) -> Review:
     record: dict[str, Any] = {"defects": defects, "reviewers": _merged_reviewers(first, second)}
     if first.content == second.content:
         return replace(first, **record)
-    a, b = _who(first, "the first review"), _who(second, "the second review")
+    a, b = who(first, "the first review"), who(second, "the second review")
     if a == b:
         a, b = f"{a} (first survey)", f"{b} (second survey)"
     one, kept_by_second = _yielding(first, second, defects)
@@ -179,7 +183,7 @@ def merge_reviews(first: Review, second: Review) -> Review:
         reviewed_scale=first.reviewed_scale or second.reviewed_scale,
         originals=originals,
     )
-    return disputed(merged, disagreements)
+    return _disputed(merged, disagreements)
 
 
 def merge_literals(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ USUAL_STANDARD = "en-1992"
 
 def own_standard(limits: Sequence[str | float], unit: str) -> Standard:
     """A standard with the user's limits, which are given in `unit`."""
-    values = sorted({number_in(str(limit)) * MM_IN[unit] for limit in limits})
+    values = sorted({round(number_in(str(limit)) * MM_IN[unit], 9) for limit in limits})
     if not values or not all(0 < value < float("inf") for value in values):
         raise CrackError("Limits are numbers above zero with spaces between them, as in: 0.2 0.5")
     return Standard("Own limits", tuple(values))

@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from . import schema
 from .assessment import Criteria, Photograph
 from .document import DetectorRecord, Heading, Survey
 from .known_folders import known_folder, remember_folder
-from .locating import checked, folder_of, found_again
+from .locating import checked, folder_of, found_again, moved_to
 from .records import assessed_fields, assessment_in, scale_in, scale_record
 from .standards import Standard
 
@@ -158,10 +157,9 @@ def open_survey(
     they are also looked for where this computer last saw them.
     """
     progress(Step(0, "Reading the survey"))
-    survey, searching = checked(read_survey(path), part(progress, 0, 0.5)), part(progress, 0.5, 1)
+    survey = checked(read_survey(path), part(progress, 0, 0.4))
+    if len(survey.missing) == len(survey.assessed) and (folder := known_folder(survey)):
+        survey = moved_to(survey, folder, part(progress, 0.4, 0.7))
     if photographs is not None:
-        survey = found_again(survey, photographs, searching)
-    elif len(survey.missing) == len(survey.assessed) and (folder := known_folder(survey)):
-        with suppress(CrackError):  # that folder is gone too
-            survey = found_again(survey, folder, searching)
+        survey = found_again(survey, photographs, part(progress, 0.7, 1))
     return survey

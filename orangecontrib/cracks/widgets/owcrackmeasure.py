@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ..adapters.measures import (
 from ..adapters.models import CrackModel
 from ..detection.detector import Detector
 from ..files import unused_name
+from ..imaging.reading import content_hash
 from ..progress import Progress, part
 from ..survey.document import Heading
 from ..survey.editor import Editor
@@ -99,7 +100,7 @@ class OWCrackMeasure(BuiltinWidget):
     reviews = Setting({}, schema_only=True)
     reviewed_files = Setting({}, schema_only=True)  # see `WorkflowReviews` for both
     reviews_taken = Setting({}, schema_only=True)
-    fields_taken = Setting("", schema_only=True)  # the limits and heading of the last survey input
+    fields_taken = Setting({}, schema_only=True)  # see `_take_fields`
 
     def __init__(self) -> None:
         super().__init__()
@@ -184,18 +185,26 @@ class OWCrackMeasure(BuiltinWidget):
     @Inputs.survey
     def set_survey(self, survey: Survey | None) -> None:
         self.saved = survey
-        if survey and (fields := repr((survey.criteria, survey.heading))) != self.fields_taken:
-            self.fields_taken = fields  # so that later changes here outlast reopening the workflow
+        if survey:
             self._take_fields(survey)
 
     def _take_fields(self, survey: Survey) -> None:
-        self.structure, self.inspector, self.date = astuple(survey.heading)
-        standard, self.unit = survey.criteria.standard, survey.criteria.unit
-        self.standard = next((n for n, each in STANDARDS.items() if each == standard), OWN_LIMITS)
-        if self.standard == OWN_LIMITS:
-            self.limits = " ".join(f"{limit / MM_IN[self.unit]:.12g}" for limit in standard.limits)
-            self.limits_unit = self.unit
-        self.scale_rule = "none"
+        """Takes over each setting that differs from the last survey's. The user's others stay."""
+        standard, unit = survey.criteria.standard, survey.criteria.unit
+        name = next((name for name, each in STANDARDS.items() if each == standard), OWN_LIMITS)
+        limits = {"standard": name}
+        if name == OWN_LIMITS:
+            text = " ".join(f"{limit / MM_IN[unit]:.12g}" for limit in standard.limits)
+            limits |= {"limits": text, "limits_unit": unit}
+        scales = sorted({repr(photograph.scale) for photograph in survey.photographs})
+        marks = {**asdict(survey.heading), "unit": unit, "limits": repr(standard)}
+        marks["scales"] = content_hash(repr(scales).encode())
+        for field, mark in marks.items():
+            if mark != self.fields_taken.get(field):
+                special = {"limits": limits, "scales": {"scale_rule": "none"}}
+                for setting, value in special.get(field, {field: mark}).items():
+                    setattr(self, setting, value)
+        self.fields_taken = marks
 
     def _field_changed(self, setting: str) -> None:
         if setting == "inspector":

@@ -11,10 +11,11 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
 from ..progress import Progress, part
+from ..survey.locating import found_again
 from ..survey.merging import Merged, disagreements_in, merge
 from ..wording import counted
 from .common.base import CrackWidget
-from .common.paths import SavedPath, SavedPaths
+from .common.paths import SavedPaths
 from .common.row_table import RowTable
 from .common.survey_signal import Survey
 from .common.texts import fact_lines, photographs_text, text_label
@@ -22,14 +23,16 @@ from .common.texts import fact_lines, photographs_text, text_label
 FILTER = "Surveys (*.json)"
 
 
-def _open(paths: Sequence[str], folder: str, progress: Progress) -> Merged:
+def _open(paths: Sequence[str], folders: Sequence[str], progress: Progress) -> Merged:
     from ..survey.survey_file import open_survey  # so that the canvas opens sooner
 
-    folder_or_none, share = folder if os.path.isdir(folder) else None, 0.9 / len(paths)
-    surveys = [
-        open_survey(path, folder_or_none, part(progress, number * share, (number + 1) * share))
-        for number, path in enumerate(paths)
-    ]
+    surveys, share = [], 0.9 / len(paths)
+    for number, path in enumerate(paths):
+        within = part(progress, number * share, (number + 1) * share)
+        survey = open_survey(path, None, part(within, 0, 0.5))
+        for folder in filter(os.path.isdir, folders):
+            survey = found_again(survey, folder, part(within, 0.5, 1))
+        surveys.append(survey)
     if len(surveys) == 1:
         return Merged(surveys[0], disagreements_in(surveys[0]))
     return merge(*surveys, progress=part(progress, 0.9, 1))
@@ -51,11 +54,11 @@ class OWOpenSurvey(CrackWidget):
         disagreements = Msg("The surveys have {}.\nSettle them in Crack Measure.")
 
     files = Setting([], schema_only=True)
-    folder = Setting({}, schema_only=True)  # where to look for photographs that have moved
+    folders = Setting([], schema_only=True)  # where to look for photographs that have moved
 
     def __init__(self) -> None:
         super().__init__()
-        self.paths, self.search_path = SavedPaths(self, "files"), SavedPath(self, "folder")
+        self.paths, self.searched = SavedPaths(self, "files"), SavedPaths(self, "folders")
         self.merged: Merged | None = None
         box = gui.vBox(self.controlArea, "Surveys")
         self.file_list = QListWidget(textElideMode=Qt.ElideLeft)
@@ -81,6 +84,8 @@ class OWOpenSurvey(CrackWidget):
     def _browse(self, adds: bool) -> None:
         start = os.path.dirname(self.paths.values[-1]) if self.paths.values else ""
         if chosen := QFileDialog.getOpenFileNames(self, "Open Survey", start, FILTER)[0]:
+            if not adds:  # another job's folders would only be searched in vain
+                self.searched.values = []
             self.open_files([*self.paths.values, *chosen] if adds else chosen)
 
     def open_files(self, paths: Sequence[str]) -> None:
@@ -98,7 +103,7 @@ class OWOpenSurvey(CrackWidget):
 
     def search_in(self, folder: str) -> None:
         """Looks for the missing photographs below `folder`, now and whenever the survey opens."""
-        self.search_path.value = folder
+        self.searched.values = list(dict.fromkeys([folder, *self.searched.values]))
         self.refresh()
 
     def reset(self) -> None:
@@ -116,7 +121,7 @@ class OWOpenSurvey(CrackWidget):
         for button in (self.merge_button, self.remove_button):
             button.setEnabled(bool(paths))
         if paths:
-            self.run(partial(_open, paths, self.search_path.value), self._finished)
+            self.run(partial(_open, paths, list(self.searched.values)), self._finished)
 
     def _problems(self) -> list[tuple[str, str]]:
         if self.merged is None:

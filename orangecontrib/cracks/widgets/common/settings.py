@@ -7,6 +7,15 @@ from Orange.widgets.settings import SettingsHandler
 from Orange.widgets.widget import OWWidget
 
 
+def _unshared(value: Any) -> Any:
+    """A deep copy in which no list occurs twice. Orange would save such settings as a pickle."""
+    if isinstance(value, dict):
+        return {key: _unshared(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_unshared, value))
+    return deepcopy(value)
+
+
 class CopyingHandler(SettingsHandler):
     """Deep-copies a widget's settings when they are loaded and saved.
 
@@ -20,4 +29,4 @@ class CopyingHandler(SettingsHandler):
             setattr(instance, name, deepcopy(getattr(instance, name)))
 
     def pack_data(self, widget: OWWidget) -> dict[str, Any]:
-        return deepcopy(super().pack_data(widget))
+        return _unshared(super().pack_data(widget))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ...survey.document import Survey
 from ...survey.inspection import pixel_hashes, rekeyed
-from ...survey.merging import taking_in
 from ...survey.review import Literals
+from ...survey.taking_in import Taken, taking_in
 
 Files = dict[str, list[str]]
 """From a reviewed photograph's pixel hash to its name and its file's hash."""
@@ -15,7 +15,7 @@ Files = dict[str, list[str]]
 class WorkflowReviews:
     reviews: Literals
     files: Files
-    taken: dict[str, str]  # see `taking_in`
+    taken: dict[str, Taken]
 
     def fitted_to(self, survey: Survey) -> "WorkflowReviews":
         """The same under the keys of the survey's photographs."""

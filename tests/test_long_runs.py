@@ -31,7 +31,7 @@ def saved_in(journal):
         suppress(sqlite3.Error),
         closing(sqlite3.connect(f"file:{journal}?mode=ro", uri=True)) as db,
     ):
-        return db.execute("SELECT count(*) FROM arrays").fetchone()[0]
+        return db.execute("SELECT count(*) FROM results").fetchone()[0]
     return 0
 
 
