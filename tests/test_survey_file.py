@@ -228,6 +228,16 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         read_survey(tmp_path)
 
 
+def test_a_survey_too_large_to_open_again_still_gets_its_report(tmp_path, monkeypatch):
+    survey = read_survey(specimen())
+    monkeypatch.setattr("orangecontrib.cracks.survey.survey_file.MOST_VALUES", 50)
+    with pytest.raises(CrackError, match="over 50 values"):
+        read_survey(specimen())
+    with pytest.raises(CrackError, match="in parts"):
+        cracks.export(survey, tmp_path / "out")
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {*RESULTS, "masks"}
+
+
 def test_a_file_that_an_editor_saved_again():
     text = json.dumps(json.loads(specimen().read_bytes()), indent=2, sort_keys=True)
     (path := specimen().with_name("edited.json")).write_text(text, "utf-8-sig", newline="\r\n")

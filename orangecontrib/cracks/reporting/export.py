@@ -8,7 +8,7 @@ from ..files import PathLike, picture_folder, write_csv
 from ..progress import Progress, part, silent
 from ..survey.document import Survey
 from ..survey.review import Literals
-from ..survey.survey_file import FILE_NAME, read_survey, save_survey
+from ..survey.survey_file import FILE_NAME, SurveyTooLarge, read_survey, save_survey
 from .masks import write_masks
 from .report import write_page
 from .sheets import crack_columns, image_columns
@@ -62,12 +62,20 @@ def claim_folder(folder: PathLike, reviews: Literals) -> None:
     picture_folder(Path(folder, "masks"))
 
 
+def _write_the_rest(survey: Survey, folder: PathLike, progress: Progress) -> Survey:
+    write_masks(survey, Path(folder, "masks"), part(progress, 0, 0.4))
+    return write_results(survey, folder, part(progress, 0.4, 1))
+
+
 def export(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:
     """Writes survey.json, the masks, the tables and the report into `folder`. No network runs.
 
     Gives the survey with `missing` as the report has it.
     """
     claim_folder(folder, survey.reviews)
-    save_survey(survey, Path(folder, FILE_NAME))
-    write_masks(survey, Path(folder, "masks"), part(progress, 0, 0.4))
-    return write_results(survey, folder, part(progress, 0.4, 1))
+    try:
+        save_survey(survey, Path(folder, FILE_NAME))  # first, as the rest can be made from it
+    except SurveyTooLarge as error:
+        _write_the_rest(survey, folder, progress)
+        raise CrackError(f"{error} The tables, masks and report were written.") from error
+    return _write_the_rest(survey, folder, progress)

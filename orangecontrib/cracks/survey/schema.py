@@ -6,7 +6,7 @@ Saved surveys hold these names: to change one, raise `VERSION` and migrate the o
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 FORMAT = "orange3-cracks survey"
 VERSION = 1
@@ -161,4 +161,5 @@ class Survey(Part):
     unit: Literal["mm", "in"]
     detectors: list[Detector]
     folder: Path
-    photographs: Annotated[list[Photograph], Meta(max_length=MOST_PHOTOGRAPHS)]
+    # Each is a `Photograph`. To decode them all in one call would freeze the canvas.
+    photographs: Annotated[list[Raw], Meta(max_length=MOST_PHOTOGRAPHS)]

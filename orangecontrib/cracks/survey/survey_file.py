@@ -3,7 +3,7 @@
 import codecs
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 import msgspec
@@ -24,10 +24,19 @@ from .standards import Standard
 
 FILE_NAME = "survey.json"
 MOST_BYTES = 1_000_000_000
+MOST_VALUES = 25_000_000  # a tiny value takes 25 times its bytes in memory
 NOT_FETCHED = "it is at a web address, and a saved survey fetches nothing"
 # Python holds the odd bytes of a file name that is not Unicode as surrogates, which JSON lacks.
 TO_PRIVATE_USE = {code: 0x100000 + code for code in range(0xD800, 0xE000)}
 FROM_PRIVATE_USE = {private: code for code, private in TO_PRIVATE_USE.items()}
+
+
+class SurveyTooLarge(CrackError):
+    """It could not be opened again, so it is not saved."""
+
+
+def _is_too_large(content: bytes) -> bool:
+    return len(content) > MOST_BYTES or content.count(b",") > MOST_VALUES
 
 
 def _relative(path: str, start: PathLike) -> str:
@@ -48,33 +57,7 @@ def _resolved(relative: str, start: PathLike) -> str:
     return os.path.abspath(os.path.join(start, path))
 
 
-def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
-    reasons, records = {item.index: item.reason for item in survey.skipped}, []
-    for index, photograph in enumerate(survey.photographs):
-        photo = survey.assessed.get(index)
-        records.append(
-            schema.Photograph(
-                photograph.name,
-                _relative(photograph.path, folder),
-                photograph.element,
-                scale_record(photograph.scale),
-                reasons.get(index),
-                **(assessed_fields(photo) if photo else {}),
-            )
-        )
-    return schema.Survey(
-        schema.FORMAT,
-        schema.VERSION,
-        schema.Heading(**asdict(survey.heading)),
-        schema.Standard(**asdict(survey.criteria.standard)),
-        survey.criteria.unit,  # type: ignore[arg-type]
-        [schema.Detector(**asdict(record)) for record in survey.detectors],
-        _relative(folder, beside),
-        records,
-    )
-
-
-def _encoded(record: schema.Survey) -> bytes:
+def _encoded(record: schema.Part) -> bytes:
     try:
         return msgspec.json.encode(record, enc_hook=np.generic.item)
     except UnicodeEncodeError:
@@ -82,19 +65,48 @@ def _encoded(record: schema.Survey) -> bytes:
         return json.dumps(plain, ensure_ascii=False).translate(TO_PRIVATE_USE).encode()
 
 
+def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
+    reasons, records = {item.index: item.reason for item in survey.skipped}, []
+    for index, photograph in enumerate(survey.photographs):
+        photo = survey.assessed.get(index)
+        record = schema.Photograph(
+            photograph.name,
+            _relative(photograph.path, folder),
+            photograph.element,
+            scale_record(photograph.scale),
+            reasons.get(index),
+            **(assessed_fields(photo) if photo else {}),
+        )
+        records.append(msgspec.Raw(b"\n" + _encoded(record)))
+    return schema.Survey(
+        schema.FORMAT,
+        schema.VERSION,
+        schema.Heading(*(text.translate(TO_PRIVATE_USE) for text in astuple(survey.heading))),
+        schema.Standard(**asdict(survey.criteria.standard)),
+        survey.criteria.unit,  # type: ignore[arg-type]
+        [schema.Detector(**asdict(record)) for record in survey.detectors],
+        _relative(folder, beside).translate(TO_PRIVATE_USE),
+        records,
+    )
+
+
 def save_survey(survey: Survey, path: PathLike) -> None:
     """Writes the survey as JSON. Its photographs are named by their paths from that file."""
     folder = folder_of(survey)
-    content = _encoded(_record_of(survey, folder, Path(path).parent))
-    if len(content) > MOST_BYTES or len(survey.photographs) > schema.MOST_PHOTOGRAPHS:
-        raise CrackError("The survey is too large for one file. Inspect the job in parts.")
+    content = msgspec.json.encode(
+        _record_of(survey, folder, Path(path).parent), enc_hook=np.generic.item
+    )
+    if _is_too_large(content) or len(survey.photographs) > schema.MOST_PHOTOGRAPHS:
+        raise SurveyTooLarge(
+            f"The survey is too large to save as {path}. Inspect the job in parts."
+        )
     with replacing(path) as scratch:
         scratch.write_bytes(content)
     if len(survey.missing) < len(survey.assessed):
         remember_folder(survey, folder)
 
 
-def _survey_in(record: schema.Survey, beside: PathLike) -> Survey:
+def _survey_in(record: schema.Survey, beside: PathLike, progress: Progress) -> Survey:
     standard = Standard(**msgspec.structs.asdict(record.standard))
     limits = list(standard.limits)
     if limits != sorted(set(limits)) or len(standard.names) not in (0, len(limits) + 1):
@@ -102,16 +114,20 @@ def _survey_in(record: schema.Survey, beside: PathLike) -> Survey:
     if is_address(folder := _resolved(record.folder or ".", beside)):
         raise ValueError("its folder is a web address")
     criteria, photographs, assessed, skipped = Criteria(standard, record.unit), [], {}, []
-    for index, entry in enumerate(record.photographs):
-        name, element = (text.translate(FROM_PRIVATE_USE) for text in (entry.name, entry.element))
+    for index, raw in enumerate(record.photographs):
+        progress(Step(index / len(record.photographs), "Reading the survey"))
         try:
+            entry = msgspec.json.decode(raw, type=schema.Photograph)
+            name, element = (
+                text.translate(FROM_PRIVATE_USE) for text in (entry.name, entry.element)
+            )
             path = _resolved(entry.path, folder)
             photographs.append(Photograph(name, path, element, scale_in(entry.scale)))
             if entry.unreadable is not None and entry.findings is None:
                 skipped.append(Skipped(index, path, entry.unreadable))
             else:
                 assessed[index] = assessment_in(entry, photographs[index], criteria)
-        except ValueError as error:
+        except (msgspec.DecodeError, ValueError) as error:
             raise ValueError(f"in photograph {index + 1}, {error}") from error
     return Survey(
         tuple(DetectorRecord(**msgspec.structs.asdict(each)) for each in record.detectors),
@@ -119,7 +135,9 @@ def _survey_in(record: schema.Survey, beside: PathLike) -> Survey:
         photographs,
         assessed,
         skipped,
-        Heading(**msgspec.structs.asdict(record.heading)),
+        Heading(
+            *(text.translate(FROM_PRIVATE_USE) for text in msgspec.structs.astuple(record.heading))
+        ),
         {index: NOT_FETCHED for index in assessed if is_address(photographs[index].path)},
     )
 
@@ -129,7 +147,7 @@ def survey_path(path: PathLike) -> Path:
     return Path(path, FILE_NAME) if os.path.isdir(path) else Path(path)
 
 
-def read_survey(path: PathLike) -> Survey:
+def read_survey(path: PathLike, progress: Progress = silent) -> Survey:
     """The survey in a file, without a look at its photographs."""
     path = survey_path(path)
     if not path.is_file():
@@ -137,12 +155,16 @@ def read_survey(path: PathLike) -> Survey:
     if path.stat().st_size > MOST_BYTES:
         raise CrackError(f"{path} is too large for a survey: it has over {MOST_BYTES / 1e9:g} GB.")
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if _is_too_large(content):
+        raise CrackError(f"{path} is too large for a survey: it has over {MOST_VALUES:,} values.")
     try:
         stamp = msgspec.json.decode(content, type=schema.Stamp)
         if stamp.format != schema.FORMAT or stamp.version < 1:
             raise ValueError("it names another format")
         if stamp.version <= schema.VERSION:
-            return _survey_in(msgspec.json.decode(content, type=schema.Survey), path.parent)
+            return _survey_in(
+                msgspec.json.decode(content, type=schema.Survey), path.parent, progress
+            )
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise CrackError(f"{path} is damaged, or is not a survey: {str(error)[:200]}.") from error
     raise CrackError(f"{path} was saved by a newer Orange3-Cracks. Update the add-on.")
@@ -156,8 +178,7 @@ def open_survey(
     They are looked for below the folder `photographs`, by their pixels. If none is in its place,
     they are also looked for where this computer last saw them.
     """
-    progress(Step(0, "Reading the survey"))
-    survey = checked(read_survey(path), part(progress, 0, 0.4))
+    survey = checked(read_survey(path, part(progress, 0, 0.2)), part(progress, 0.2, 0.4))
     if len(survey.missing) == len(survey.assessed) and (folder := known_folder(survey)):
         survey = moved_to(survey, folder, part(progress, 0.4, 0.7))
     if photographs is not None:

@@ -13,7 +13,7 @@ def _unshared(value: Any) -> Any:
         return {key: _unshared(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(_unshared, value))
-    return deepcopy(value)
+    return value if isinstance(value, int | float | str) else deepcopy(value)
 
 
 class CopyingHandler(SettingsHandler):

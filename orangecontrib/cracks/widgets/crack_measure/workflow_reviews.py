@@ -15,7 +15,7 @@ Files = dict[str, list[str]]
 class WorkflowReviews:
     reviews: Literals
     files: Files
-    taken: dict[str, Taken]
+    taken: Taken
 
     def fitted_to(self, survey: Survey) -> "WorkflowReviews":
         """The same under the keys of the survey's photographs."""
