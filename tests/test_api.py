@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from orangecontrib import cracks
-from orangecontrib.cracks import api
 
 from .support import folder, rows, run
 
@@ -18,7 +17,7 @@ def test_the_import_loads_nothing_heavy_and_a_call_no_orange():
         "cracks.inspect; assert not {'torch', 'Orange', 'AnyQt'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
-    assert cracks.__all__ == api.__all__ and set(api.__all__) <= set(dir(cracks))
+    assert all(callable(getattr(cracks, name)) and name in dir(cracks) for name in cracks.__all__)
 
 
 def test_each_job_gives_what_its_command_gives(tmp_path):

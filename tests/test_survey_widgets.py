@@ -5,8 +5,10 @@ from ast import literal_eval
 from dataclasses import replace
 from unittest.mock import patch
 
+import numpy as np
 from AnyQt.QtCore import QPointF
 from AnyQt.QtTest import QTest
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from orangecontrib import cracks
 from orangecontrib.cracks.adapters import tables
@@ -17,7 +19,7 @@ from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 from orangecontrib.cracks.widgets.owopensurvey import OWOpenSurvey
 
 from .canvas import CrackWidgetTest, choose, messages
-from .support import Page, rows, save, scratch, sound, two_cracks
+from .support import Page, rows, run, save, scratch, sound, two_cracks
 from .surveys import edited, retag
 
 NO_DETECTING = patch("orangecontrib.cracks.survey.inspection.compute_each", None)
@@ -63,6 +65,21 @@ class TestCrackMeasure(SurveyTest):
         assert cracks.open_survey(out).reviews == self.widget.reviews
         text = Page(out / "report.html").text
         assert "Review by Ann (20" in text and "Crack 1.2 at its widest" in text and "wet" in text
+
+    def test_a_table_of_paths_with_gaps_and_a_column_of_scales(self):
+        paths = [str(self.two), "", str(self.root / "gone.jpg"), str(self.two)]
+        scales = np.array([[0.1], [np.nan], [np.inf], [0.2]])
+        domain = Domain([ContinuousVariable("mm per pixel")], None, [StringVariable("file")])
+        self.give(data=Table.from_numpy(domain, scales, None, np.array(paths, object)[:, None]))
+        choose(self.widget.rule_combo, "scale-column")
+        self.settle()
+        self.widget.export(out := self.root / "out")
+        self.settle()
+        assert run("report", out, "-o", self.root / "again") == 0
+        assert rows(self.root / "again" / "cracks.csv") == rows(out / "cracks.csv")
+        assert [row["mm_per_pixel"] for row in rows(out / "images.csv")] == ["0.1", "0.2"]
+        self.give(data=None, survey=cracks.open_survey(out))
+        assert (len(self.output("cracks")), len(self.output("skipped"))) == (4, 2)
 
     def test_a_review_follows_the_pixels(self):
         self.give(data=self.data())

@@ -110,6 +110,23 @@ class TestAfterACrash(CrackWidgetTest):
         assert len(widget.survey.assessed[0].cracks) == 1
         assert messages(widget.Warning) == "" and self.opened().restore_bar.isHidden()
 
+    def test_a_crash_of_version_0_5(self):
+        widget = self.opened()
+        photo = widget.survey.assessed[0]
+        before = {photo.file_hash: widget.reviews[photo.hash]}
+        after = {photo.file_hash: {**widget.reviews[photo.hash], "note": "wet"}}
+        words = [
+            sys.executable,
+            "-c",
+            KILLED,
+            journal.journal_folder(),
+            json.dumps([[before, after]]),
+        ]
+        assert subprocess.run(words).returncode == 9
+        widget = self.opened()
+        widget.restore_bar.restore.click()
+        assert (list(widget.reviews), widget.panel.note.text()) == ([photo.hash], "wet")
+
     def test_discard(self):
         self.crash_after_reviewing()
         widget = self.opened()

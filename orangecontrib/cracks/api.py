@@ -12,7 +12,7 @@ from .detection import thresholds
 from .detection.builtin import detector_named
 from .detection.detector import Detector
 from .detection.metrics import evidence_for_calibrating
-from .detection.model_file import load_detector, save_detector
+from .detection.model_file import load_detector, save_detector  # noqa: F401
 from .detection.recipes import RECIPES, Recipe
 from .detection.scoring import score
 from .errors import CrackError
@@ -23,34 +23,17 @@ from .imaging.labels import Meanings, UnclearLabels, remembered_meanings
 from .imaging.reading import Skipped, describe_skipped
 from .imaging.sdnet import source_photographs
 from .progress import Progress, part, silent
-from .reporting.export import export
+from .reporting.export import export  # noqa: F401
 from .survey import inspection
 from .survey.assessment import Criteria
 from .survey.document import Heading, Survey
-from .survey.mapping import rectangle_scale
-from .survey.merging import merge
+from .survey.mapping import rectangle_scale  # noqa: F401
+from .survey.merging import merge  # noqa: F401
 from .survey.scales import GIVEN_FOR_ALL, LARGEST, SMALLEST, Kind, ScaleInput
 from .survey.scales_file import read_scales
 from .survey.standards import MM_IN, STANDARDS, USUAL_STANDARD, own_standard
-from .survey.survey_file import open_survey, save_survey
+from .survey.survey_file import open_survey, save_survey  # noqa: F401
 
-__all__ = [
-    "CrackError",
-    "RunOptions",
-    "Survey",
-    "calibrate",
-    "cluster",
-    "detect",
-    "export",
-    "inspect",
-    "load_detector",
-    "merge",
-    "open_survey",
-    "rectangle_scale",
-    "save_detector",
-    "save_survey",
-    "train",
-]
 Folder = PathLike | ImageFolder
 Model = Detector | PathLike
 

@@ -50,10 +50,12 @@ def _columns(domain: Domain, kinds: type | tuple[type, ...]) -> list[Variable]:
 
 
 def score_variable(domain: Domain) -> ContinuousVariable | None:
+    """The column of a detector's scores, if there is one."""
     return next(iter(_columns(domain, ScoreColumn)), None)
 
 
 def prediction_variable(domain: Domain) -> DiscreteVariable | None:
+    """The column of a detector's predictions, if there is one."""
     return next(iter(_columns(domain, PredictionColumn)), None)
 
 
@@ -116,9 +118,11 @@ class Detection:
 
     @cached_property
     def labelled(self) -> LabelledScores:
+        """The scores and labels that a test figure may count."""
         return evidence_for_testing(self.detector, self.scores, self.truth)
 
     def results(self) -> Results | None:
+        """The results for Confusion Matrix and ROC Analysis; None if no image counts."""
         labelled = self.labelled
         if not len(labelled.rows):
             return None
@@ -129,6 +133,7 @@ class Detection:
 def detect(
     detector: Detector, data: Table, progress: Progress, meanings: Meanings | None = None
 ) -> Detection:
+    """The detector applied to each row's image. `meanings` overrule those known of the labels."""
     paths = locations.image_paths(data)
     try:
         meanings = {**labelling.known_meanings(data, detector.labels), **(meanings or {})}

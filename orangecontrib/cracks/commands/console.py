@@ -14,6 +14,7 @@ from ..progress import Progress, Step
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws a bar, if the output is a terminal."""
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=1, bar_format=layout, leave=False, disable=None, miniters=0) as bar:
 
@@ -31,6 +32,7 @@ def _with_interval(estimate: Estimate) -> str:
 
 
 def print_figures(estimates: Mapping[str, Estimate]) -> None:
+    """Prints each known figure with its interval, on one line."""
     known = {name: e for name, e in estimates.items() if e.value == e.value}
     print(", ".join(f"{name} {_with_interval(e)}" for name, e in known.items()))
 

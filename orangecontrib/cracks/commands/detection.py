@@ -83,6 +83,7 @@ def calibrate(options: Namespace) -> int:
 
 
 def write_results(detector: Detector, folder: ImageFolder, scores: Scores, output: Path) -> None:
+    """Writes results.csv into `output`, and prints the count of cracked images."""
     called = detector.is_cracked(scores.values)
     rows = zip(folder.names, scores.values.tolist(), np.where(called, CRACKED, SOUND), strict=True)
     readable = (row for row in rows if not np.isnan(row[1]))
@@ -93,6 +94,7 @@ def write_results(detector: Detector, folder: ImageFolder, scores: Scores, outpu
 
 
 def print_test(detector: Detector, scores: Scores, truth: np.ndarray) -> None:
+    """Prints the figures on the labelled images that the detector has not seen."""
     labelled = evidence_for_testing(detector, scores, truth)
     if labelled.seen:
         print(describe_seen(labelled.seen, len(labelled.rows), detector))

@@ -71,6 +71,7 @@ def write_clusters(
     distance: Distance = "cosine",
     run_options: RunOptions = CACHED,
 ) -> None:
+    """Writes clusters.csv and, if there are labels, suspects.csv, and prints the figures."""
     folder, truth = folder.subset(found.rows), truth[found.rows]
     with console.progress_bar() as progress:
         tree = ward(found.vectors, distance, progress)

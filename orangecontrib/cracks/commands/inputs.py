@@ -43,6 +43,7 @@ def truth_of(folder: ImageFolder, meanings: Meanings) -> np.ndarray:
 
 
 def run_options_of(options: Namespace) -> RunOptions:
+    """The options for a command that neither resumes nor uses Dask."""
     return RunOptions(cache=not options.no_cache)
 
 

@@ -39,6 +39,7 @@ def check_output_file(path: Path, inputs: Sequence[str | Path | None]) -> None:
 
 
 def check_output_folder(folder: Path) -> None:
+    """Makes the folder, and raises `CrackError` if nothing can be written in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -1,4 +1,4 @@
-"""`inspect`, `report` and `merge`."""
+"""`inspect`, `report` and `merge`. Each gives the exit status."""
 
 import filecmp
 import sys
@@ -27,6 +27,7 @@ DISAGREEMENTS = "disagreements.csv"
 
 
 def print_summary(survey: Survey) -> None:
+    """Prints the counts of verdicts, and of the photographs with and without a scale."""
     photos, counts = survey.assessed.values(), survey.verdict_counts()
     print("Photographs:", ", ".join(f"{count} {text}" for text, count in counts.items()) + ".")
     if possible := sum(len(photo.possible) for photo in photos):

@@ -111,6 +111,7 @@ class Detector:
         return self.training.get("title") or f"Trained ({self.backbone.title}, {recipe} recipe)"
 
     def is_cracked(self, scores: np.ndarray) -> np.ndarray:
+        """For each score, whether it is above the threshold. NaN gives False."""
         return scores > self.threshold
 
     def probability(self, scores: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ class Estimate(NamedTuple):
     high: float = nan
 
     def times(self, count: float) -> "Estimate":
+        """The value and both ends of its interval, multiplied by a number."""
         return Estimate(*(count * number for number in self))
 
 

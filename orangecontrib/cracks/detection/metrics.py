@@ -44,10 +44,12 @@ class Confusion:
 
     @property
     def precision(self) -> float:
+        """The share of the images called cracked that are cracked."""
         return _ratio(self.tp, self.tp + self.fp)
 
     @property
     def recall(self) -> float:
+        """The share of the cracked images that are called cracked."""
         return _ratio(self.tp, self.tp + self.fn)
 
     @property
@@ -56,6 +58,7 @@ class Confusion:
 
     @property
     def false_alarm_rate(self) -> float:
+        """The share of the uncracked images that are called cracked."""
         return _ratio(self.fp, self.fp + self.tn)
 
     @property
@@ -72,6 +75,7 @@ class Confusion:
         return rates["Recall"].times(cracks), rates[FALSE_ALARMS].times(images - cracks)
 
     def figures(self) -> dict[str, float]:
+        """Accuracy, precision, recall and F1 by name, each from 0 to 1."""
         return {
             "Accuracy": self.accuracy,
             "Precision": self.precision,
@@ -123,9 +127,11 @@ class LabelledScores:
 
     @property
     def auc(self) -> float:
+        """The area under the ROC curve: 1 is perfect, 0.5 is guessing."""
         return self.auc_estimate.value
 
     def confusion(self, threshold: float) -> Confusion:
+        """The counts of right and wrong calls at this threshold."""
         return Confusion.of(self.cracked, self.scores > threshold)
 
     def figures(self, threshold: float) -> dict[str, float]:

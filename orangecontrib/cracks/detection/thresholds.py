@@ -49,6 +49,7 @@ class Curve:
 
     @classmethod
     def of(cls, scores: np.ndarray, cracked: np.ndarray) -> "Curve":
+        """The curve of these scores, whose images are cracked where `cracked` is true."""
         levels = np.unique(scores)[::-1]
         between = (levels[1:] + levels[:-1]) / 2
         thresholds = np.maximum(np.r_[levels[0] * 1.1, between, levels[-1] / 2], SMALLEST)

@@ -42,6 +42,7 @@ class Source:
 
     @cached_property
     def surface(self) -> "Surface":
+        """The decoded picture, with any part that holds no data marked and made plain."""
         return decode_surface(self.content)
 
     @property

@@ -74,14 +74,17 @@ class Crack:
 
     @property
     def branches(self) -> int:
+        """The number of lines that leave its main line."""
         return len(np.unique(self.stations["line"])) - 1
 
     @cached_property
     def area(self) -> float:
+        """The sum of width times length over its stations, in the unit squared."""
         return float(self.stations["step"] @ self.stations["width"])
 
     @property
     def mean_width(self) -> float:
+        """Its area divided by its length."""
         return self.area / self.length
 
     @property
@@ -95,6 +98,7 @@ class Crack:
 
     @property
     def max_width(self) -> float:
+        """Its greatest width, which leaves out forks, ends and blowholes."""
         return float(self._widest["width"])
 
     @property

@@ -80,6 +80,7 @@ class Assessment:
 
     @property
     def scale(self) -> Scale | None:
+        """The review's scale, or else the photograph's; None if neither applies."""
         return scale if isinstance(scale := self._scale_or_reason, Scale) else None
 
     @property

@@ -39,6 +39,7 @@ class Editor:
         self._ahead: dict[int, Assessment] = {}
 
     def use(self, survey: Survey | None) -> None:
+        """From now on, edits apply to this survey's photographs."""
         self.survey, self._ahead = survey, {}
 
     def replace_reviews(self, reviews: Literals) -> None:

@@ -150,10 +150,12 @@ def scaling(photo: Assessment, scale: ScaleInput | None) -> Review:
 
 
 def noting(photo: Assessment, note: str) -> Review:
+    """The review with this note in place of any other."""
     return replace(photo.review, note=note.strip())
 
 
 def clearing(_photo: Assessment) -> Review:
+    """An empty review."""
     return Review()
 
 

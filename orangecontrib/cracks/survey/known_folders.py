@@ -37,6 +37,7 @@ def known_folder(survey: Survey) -> str | None:
 
 
 def remember_folder(survey: Survey, folder: str) -> None:
+    """Notes the folder of the survey's photographs. A failure to do so is ignored."""
     key = _key(survey)
     others = [pair for pair in _folders().items() if pair[0] != key]
     with suppress(OSError), replacing(folders_file()) as scratch:

@@ -29,6 +29,7 @@ class Scale:
 
     @cached_property
     def is_uniform(self) -> bool:
+        """Whether a pixel has one size everywhere, as on a surface seen square on."""
         return bool(np.array_equal(self.matrix, np.diag([self.matrix[0, 0]] * 2 + [1])))
 
     def _projected(self, points: np.ndarray) -> np.ndarray:

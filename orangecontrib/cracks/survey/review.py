@@ -79,10 +79,12 @@ class Review:
 
     @property
     def scale_input(self) -> ScaleInput | None:
+        """The scale that the reviewer gave this photograph, if any."""
         return ScaleInput(**self.scale) if self.scale else None
 
     @property
     def is_unscaled(self) -> bool:
+        """Whether the reviewer marked it as having no scale."""
         return self.scale.get("value") == 0
 
     def vouches_for(self, cracks: Sequence[Crack]) -> list[bool]:
