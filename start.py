@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -54,6 +53,17 @@ def check_torch_exists() -> None:
         sys.exit("PyTorch no longer comes for Intel Macs. On Apple silicon, use an arm64 Python.")
 
 
+def interpreter() -> str:
+    """This Python, or that of `.python-version` if this one is too new for some packages."""
+    newest = (ROOT / ".python-version").read_text().strip()
+    if sys.version_info[:2] <= tuple(map(int, newest.split("."))):
+        return sys.executable
+    return shutil.which(f"python{newest}") or sys.exit(
+        f"Some packages that Orange needs have no build for a Python newer than {newest} yet. "
+        f"Install Python {newest} beside this one, and run this again."
+    )
+
+
 def environment(name: str, extras: str) -> Path:
     """The folder of programs in an environment that is up to date with setup.py."""
     folder = ROOT / name
@@ -63,8 +73,9 @@ def environment(name: str, extras: str) -> Path:
     stamp = folder / "installed"
     if not stamp.exists() or stamp.read_text() != wanted:
         check_torch_exists()
+        python = interpreter()
         print(f"Setting up {folder}. The first time takes a few minutes.", flush=True)
-        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        call(python, "-m", "venv", folder)
         call(programs / "python", "-m", "pip", "install", "--quiet", "-e", f".[{extras}]")
         stamp.write_text(wanted)
     return programs

@@ -1,4 +1,4 @@
-"""A computer for which there is no torch is told so before anything is installed."""
+"""A computer for which a package has no build is told so before anything is installed."""
 
 import runpy
 from unittest.mock import Mock, patch
@@ -27,10 +27,23 @@ def test_start(tmp_path, system, machine, python, said):
         patch("sysconfig.get_platform", return_value=system),
         patch("platform.machine", return_value=machine),
         patch("sys.version_info", python),
-        patch("venv.create", side_effect=SystemExit("installing")),
+        patch("start.call", side_effect=SystemExit("installing")),
         pytest.raises(SystemExit, match=said or "^installing$"),
     ):
         start.environment(str(tmp_path / "venv"), "qt")
+
+
+def test_a_python_that_is_too_new_hands_over_or_says_so(tmp_path):
+    with (
+        patch("sys.version_info", (3, 99, 0)),
+        patch("start.call", side_effect=SystemExit("installing")) as call,
+    ):
+        with patch("shutil.which", return_value=None), pytest.raises(SystemExit, match="Install"):
+            start.environment(str(tmp_path), "qt")
+        with patch("shutil.which", "/older/{}".format), pytest.raises(SystemExit):
+            start.environment(str(tmp_path), "qt")
+    newest = (ROOT / ".python-version").read_text().strip()
+    call.assert_called_once_with(f"/older/python{newest}", "-m", "venv", tmp_path)
 
 
 def test_pip_on_windows_with_python_3_14():
