@@ -115,7 +115,7 @@ def write_clusters(
         for row in checked.ranked
     )
     write_csv(output / "suspects.csv", ("image", "suspicion", "label", "group_of_copies"), rows)
-    suspects = counted((checked.suspicion > SUSPECT).sum(), "label is", "labels are")
+    suspects = counted(int((checked.suspicion > SUSPECT).sum()), "label is", "labels are")
     print(f"{suspects} more likely wrong than right.")
 
 

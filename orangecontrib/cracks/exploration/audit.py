@@ -91,7 +91,7 @@ def suspicion_of(
     probabilities = _crack_probabilities(
         points, cracked, folds_of(groups, cracked), part(progress, 0, 0.4)
     )
-    outside_group = len(rows) - np.bincount(groups).max()
+    outside_group = len(rows) - int(np.bincount(groups).max())
     count = max(1, min(NEIGHBOURS, outside_group, len(rows) // 4))
     near = nearest(points, points, count, part(progress, 0.4, 1), apart=groups)
     probabilities += NEIGHBOURS_SAY * (cracked[near].mean(1) - probabilities)

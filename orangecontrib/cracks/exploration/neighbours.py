@@ -62,7 +62,7 @@ class Space:
 def usable_rows(vectors: np.ndarray) -> np.ndarray:
     """The indices of the rows that have at least one finite value."""
     known = [np.isfinite(vectors[rows]).any(1) for rows in blocks(len(vectors))]
-    return np.flatnonzero(np.concatenate(known or [[]]))
+    return np.flatnonzero(np.concatenate([np.empty(0, bool), *known]))
 
 
 def nearest(

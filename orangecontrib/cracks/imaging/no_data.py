@@ -78,13 +78,13 @@ def _is_sharp(off: np.ndarray, border: np.ndarray) -> bool:
     """
     edge = np.argwhere(border[:, 1:] != border[:, :-1]), np.argwhere(border[1:] != border[:-1])
     places = np.vstack(edge)
-    places = places[:: len(places) // 200 + 1]
+    sample = places[:: len(places) // 200 + 1].tolist()
 
     def surface(y: int, x: int, reach: int) -> float:
         window = np.s_[max(y - reach, 0) : y + reach + 2, max(x - reach, 0) : x + reach + 2]
         return float(off[window][~border[window]].mean()) + 1
 
-    contrast_ratios = [surface(y, x, SHARP) / surface(y, x, SETTLED) for y, x in places]
+    contrast_ratios = [surface(y, x, SHARP) / surface(y, x, SETTLED) for y, x in sample]
     return bool(contrast_ratios and np.median(contrast_ratios) > LEAST_RISE)
 
 

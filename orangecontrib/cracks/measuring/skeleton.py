@@ -52,7 +52,7 @@ def _centres(mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
             if not ndimage.minimum_filter(coarse, MARGIN // WIDTH_CHECK_STRIDE).any():
                 break
         rows, columns = (np.flatnonzero(window.any(axis)) for axis in (1, 0))
-        first = max(rows[0] - 1, 0), max(columns[0] - 1, 0)  # a smaller window thins faster
+        first = max(int(rows[0]) - 1, 0), max(int(columns[0]) - 1, 0)  # less thins faster
         window = _filled(window)[first[0] : rows[-1] + 2, first[1] : columns[-1] + 2]
         top, left = top + first[0], left + first[1]
         points = np.argwhere(skeletonize(window, method="lee"))  # Zhang's method erodes diagonals

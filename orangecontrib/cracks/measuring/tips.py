@@ -76,5 +76,5 @@ def overrun(darkness: np.ndarray) -> int:
     for first in weak[(weak > 0) & np.isin(weak - 1, weak, invert=True)]:  # of each weak run
         last = steady[steady < first].max(initial=-ABRUPT)
         if first - last < ABRUPT and tail[first:].mean() < OVERRUN_DARKNESS * before:
-            return len(tail) - 1 - last
+            return len(tail) - 1 - int(last)
     return 0

@@ -56,7 +56,7 @@ def holes(image: np.ndarray, rng: Generator) -> np.ndarray:
         hole = stroke(shape, path, size * np.exp(0.2 * wobble(rng, 12, 3)))
         cover = np.maximum(cover, hole * rng.uniform(0.25, 0.8))
     dark = blur(cover, rng.uniform(0.6, 1.3))
-    lip = np.maximum(np.roll(dark, rng.integers(-2, 3, 2), (0, 1)) - dark, 0)
+    lip = np.maximum(np.roll(dark, rng.integers(-2, 3, 2).tolist(), (0, 1)) - dark, 0)
     return shade(image, 0.3 * lip - dark)
 
 
@@ -68,7 +68,7 @@ def scratch(image: np.ndarray, rng: Generator) -> np.ndarray:
     path = np.stack([along, rng.normal(0, 0.08) * along**2], axis=1) * half @ turn
     widths = log_uniform(rng, 1, 3) * np.exp(0.3 * wobble(rng, len(path), 30))
     line = blur(stroke(shape, path + rng.uniform(0, 1, 2) * shape[::-1], widths), 0.8)
-    side = np.roll(line, rng.integers(-2, 3, 2), (0, 1)) * rng.uniform(0, 0.5)
+    side = np.roll(line, rng.integers(-2, 3, 2).tolist(), (0, 1)) * rng.uniform(0, 0.5)
     return shade(image, (line - side) * rng.uniform(0.05, 0.25))
 
 
