@@ -20,6 +20,7 @@ __all__ = [  # noqa: F405
     "cluster",
     "detect",
     "export",
+    "export_outlines",
     "inspect",
     "load_detector",
     "merge",
@@ -27,6 +28,7 @@ __all__ = [  # noqa: F405
     "rectangle_scale",
     "save_detector",
     "save_survey",
+    "teach",
     "train",
 ]
 

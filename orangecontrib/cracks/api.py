@@ -10,6 +10,7 @@ import numpy as np
 
 from .detection import thresholds
 from .detection.builtin import detector_named
+from .detection.comparison import Trained
 from .detection.detector import Detector
 from .detection.metrics import evidence_for_calibrating
 from .detection.model_file import load_detector, save_detector  # noqa: F401
@@ -33,6 +34,9 @@ from .survey.scales import GIVEN_FOR_ALL, LARGEST, SMALLEST, Kind, ScaleInput
 from .survey.scales_file import read_scales
 from .survey.standards import MM_IN, STANDARDS, USUAL_STANDARD, own_standard
 from .survey.survey_file import open_survey, save_survey  # noqa: F401
+from .teaching.exporting import export_outlines  # noqa: F401
+from .teaching.outline_files import lessons_among
+from .teaching.reviews import lessons_of
 
 Folder = PathLike | ImageFolder
 Model = Detector | PathLike
@@ -126,18 +130,52 @@ def _own_scales(
     return {name: _scale("mm_per_pixel", scale, "given") for name, scale in scales.items()}
 
 
+def _handed_on(trained: Trained, keep_worse: bool) -> Detector:
+    trained = replace(trained, keep_worse=keep_worse)
+    if trained.skipped:
+        warnings.warn(describe_skipped(trained.skipped), stacklevel=3)
+    if trained.warning:
+        warnings.warn(trained.warning, stacklevel=3)
+    return trained.detector
+
+
+def teach(
+    source: Folder | Survey,
+    *,
+    masks: PathLike | None = None,
+    model: Model | None = None,
+    seed: int = 0,
+    keep_worse: bool = False,
+    progress: Progress = silent,
+) -> Detector:
+    """`model`, taught by a survey's reviews or by the outlines of the images below a folder.
+
+    `masks` is the folder of the masks or LabelMe files. If teaching makes the model worse on
+    held-back photographs, there is a warning, and `model` comes back unless `keep_worse` is set.
+    """
+    from .teaching import teacher
+
+    if isinstance(source, Survey):
+        lessons = lessons_of(source)
+    else:
+        lessons = lessons_among(_images(source).paths, masks)
+    return _handed_on(teacher.teach(lessons, detector_named(model), seed, progress), keep_worse)
+
+
 def train(
     folder: Folder,
     *,
     recipe: str | Recipe = "default",
     labels: Meanings | None = None,
+    keep_worse: bool = False,
     progress: Progress = silent,
     **settings: Any,
 ) -> Detector:
     """A detector trained on the images below `folder`, whose sub-folders are their labels.
 
     `labels` says what an unclear sub-folder holds: "cracked", "uncracked" or "ignored".
-    `settings` replace fields of the recipe, such as `backbone`, `epochs` or `seed`.
+    `settings` replace fields of the recipe, such as `backbone`, `epochs` or `seed`. If training
+    makes the built-in detector worse, there is a warning, and it comes back unless `keep_worse`.
     """
     from .detection import training
 
@@ -147,8 +185,7 @@ def train(
     trained = training.train(
         images.paths, truth, groups, replace(recipe, **settings), progress, labels
     )
-    _warn_of(trained.skipped)
-    return trained.detector
+    return _handed_on(trained, keep_worse)
 
 
 def calibrate(

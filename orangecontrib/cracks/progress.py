@@ -36,3 +36,8 @@ def silent(_step: Step) -> None:
 def part(progress: Progress, start: float, end: float) -> Progress:
     """A callback for one stage of a job, which maps the stage's 0 to 1 onto `start` to `end`."""
     return lambda step: progress(replace(step, fraction=start + step.fraction * (end - start)))
+
+
+def worded(progress: Progress, message: str) -> Progress:
+    """A callback that reports every step with this message."""
+    return lambda step: progress(replace(step, message=message))

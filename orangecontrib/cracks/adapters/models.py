@@ -4,12 +4,14 @@ Users' saved models are pickles, so these classes must keep their names, module 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import DiscreteVariable, Domain, Table
 
+from ..detection.comparison import Trained
 from ..detection.detector import Detector
 from ..detection.recipes import DEFAULT, Recipe
 from ..detection.scoring import score
@@ -101,8 +103,13 @@ class CrackModel(CrackOrSoundModel):
 class FCDDLearner(Learner):
     """An Orange learner that trains a detector on a table's images by `recipe`."""
 
-    def __init__(self, recipe: Recipe = DEFAULT, meanings: Meanings | None = None) -> None:
+    keep_worse = False  # also for learners that were saved without it
+
+    def __init__(
+        self, recipe: Recipe = DEFAULT, meanings: Meanings | None = None, keep_worse: bool = False
+    ) -> None:
         super().__init__()
+        self.keep_worse = keep_worse
         self.recipe = recipe
         self.meanings = dict(meanings or {})
         self.name = f"FCDD ({recipe.name})"
@@ -119,10 +126,10 @@ class FCDDLearner(Learner):
         )
 
     def fit_storage(self, data: Table) -> CrackModel:
-        return self.train(data)[0]
+        return CrackModel(self.train(data).detector, labelling.label_variable(data.domain))
 
-    def train(self, data: Table, progress: Progress = silent) -> tuple[CrackModel, list[Skipped]]:
-        """The trained model, and the files that could not be read."""
+    def train(self, data: Table, progress: Progress = silent) -> Trained:
+        """The new detector, its check, and the files that could not be read."""
         paths = locations.image_paths(data)
         meanings = {**labelling.known_meanings(data), **self.meanings}
         truth = labelling.training_truth(data, meanings)
@@ -131,4 +138,4 @@ class FCDDLearner(Learner):
         trained = train(
             paths, truth, locations.source_groups(data), self.recipe, progress, meanings
         )
-        return CrackModel(trained.detector, labelling.label_variable(data.domain)), trained.skipped
+        return replace(trained, keep_worse=self.keep_worse)

@@ -12,8 +12,10 @@ MOST_COUNTED, LAST_SEED = 1_000_000, 2**63 - 1
 RECIPE = "paper is FCDD as Gao et al. (2022) published it"
 
 
-def _folder_of_images(parser: Parser, labelled: bool = True) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="images, in any sub-folders")
+def _folder_of_images(
+    parser: Parser, labelled: bool = True, what: str = "images, in any sub-folders"
+) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help=what)
     if labelled:
         for names, meaning in (
             (["--cracked"], "cracks"),
@@ -144,10 +146,8 @@ def argument_parser() -> Parser:
     demo = command("demo", "demo", "Run everything on generated images, without a display.")
     _output(demo, "OUT", "the folder for the results")
 
-    train = command(
-        "train", "detection", "Train a detector on uncracked images, and any cracked ones."
-    )
-    _folder_of_images(train)
+    train = command("train", "training", "Train a detector on images, outlines or reviews.")
+    _folder_of_images(train, what="images, in any sub-folders; or a survey with reviews")
     _output(train, "MODEL", "the model file to write (.fcdd)")
     train.add_argument("--recipe", choices=("default", "paper"), default="default", help=RECIPE)
     train.add_argument(
@@ -157,6 +157,20 @@ def argument_parser() -> Parser:
     )
     train.add_argument("--epochs", metavar="N", type=_positive)
     train.add_argument("--seed", metavar="N", type=_seed, default=0)
+    train.add_argument(
+        "--masks", metavar="MASKS", type=Path, help="the folder of masks or LabelMe files"
+    )
+    train.add_argument(
+        "--model", metavar="START", type=Path, help="the model that outlines or reviews teach"
+    )
+    train.add_argument(
+        "--photographs", metavar="DIR", type=Path, help="where a survey's have moved to"
+    )
+    train.add_argument(
+        "--keep-worse", action="store_true", help="write the new model even if it is worse"
+    )
+    outlines = command("outlines", "training", "Write a survey's reviews as masks and for LabelMe.")
+    _saved_survey(outlines, "a new folder for images and masks")
 
     calibrate = command("calibrate", "detection", "Set a detector's threshold on labelled images.")
     calibrate.add_argument("model", metavar="MODEL", type=Path, help="a file, builtin or builtin-1")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from tqdm import tqdm
 
+from ..detection.comparison import Comparison
 from ..detection.intervals import Estimate
 from ..detection.metrics import describe_shortage
 from ..progress import Progress, Step
@@ -35,6 +36,13 @@ def print_figures(estimates: Mapping[str, Estimate]) -> None:
     """Prints each known figure with its interval, on one line."""
     known = {name: e for name, e in estimates.items() if e.value == e.value}
     print(", ".join(f"{name} {_with_interval(e)}" for name, e in known.items()))
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """Prints a table of the figures before and after training."""
+    print(f"{comparison.title}:")
+    for title, before, after in (("", "before", "after"), *comparison.rows()):
+        print(f"  {title:32}{before:>7}{after:>7}")
 
 
 def print_certainty(cracked: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""`train`, `calibrate` and `detect`."""
+"""`calibrate` and `detect`."""
 
 import sys
 from argparse import Namespace
@@ -15,43 +15,12 @@ from ..detection.detector import Detector
 from ..detection.heatmaps import export_overlays
 from ..detection.metrics import describe_seen, evidence_for_calibrating, evidence_for_testing
 from ..detection.model_file import save_detector
-from ..detection.recipes import RECIPES
 from ..detection.scoring import Scores, score, size_warning
-from ..detection.stand_in import REASON, stand_in_recipe
 from ..files import write_csv
 from ..imaging.folders import ImageFolder, find_images
 from ..imaging.labels import CRACKED, SOUND, UnclearLabels, remembered_meanings
-from ..imaging.sdnet import source_photographs
-from ..wording import counted, of_each_class
+from ..wording import counted
 from . import console, inputs, outputs
-
-
-def train(options: Namespace) -> int:
-    folder = find_images(options.folder)
-    meanings = inputs.chosen_meanings(options, folder)
-    truth = inputs.truth_of(folder, meanings)
-    file = inputs.weights_file(options, allowed=True)
-    outputs.check_output_file(options.output, [file, *folder.paths])
-    asked = {name: getattr(options, name) for name in ("backbone", "epochs", "seed")}
-    settings = {name: value for name, value in asked.items() if value is not None}
-    recipe = replace(RECIPES[options.recipe], **settings, weights_file=file)
-    if other := None if options.backbone else stand_in_recipe(recipe, folder.paths):
-        print(f"{REASON} So the backbone is {other.backbone}; --backbone builtin overrules that.")
-    recipe = replace(other or recipe, stand_in=None)  # settled, so training need not look again
-    from ..detection import training
-
-    with console.progress_bar() as progress:
-        groups = source_photographs(folder.names)
-        trained = training.train(folder.paths, truth, groups, recipe, progress, meanings)
-    detector = trained.detector
-    save_detector(detector, options.output)
-    record = detector.training
-    images = of_each_class(record["sound_images"], record["cracked_images"])
-    print(
-        f"Trained on {images} in {record['seconds']} s.",
-        f"Threshold {detector.threshold:.3g}, {detector.threshold_rule}.",
-    )
-    return outputs.finish(folder, trained.skipped, options.output)
 
 
 def _rule(options: Namespace) -> thresholds.Rule:

@@ -140,7 +140,7 @@ def _run(
     trained = train(
         paths[training].tolist(), truth[training], groups, trial.recipe, part(progress, 0, 0.7)
     )
-    seconds, detector = time.perf_counter() - start, trained.detector
+    seconds, detector = time.perf_counter() - start, trained.new
 
     scores = score(detector, paths[rows[CALIBRATION]].tolist(), part(progress, 0.7, 0.8), UNCACHED)
     calibration = evidence_for_calibrating(detector, scores, truth[rows[CALIBRATION]])

@@ -80,7 +80,7 @@ class _Fitting:
         if self.head.training and (rate := self.recipe.dropout):
             kept = torch.rand(*features.shape[:2], 1, 1, generator=self.generator) >= rate
             features *= (kept / (1 - rate)).to(features)
-        with torch.autocast("cpu", enabled=device.precision == torch.bfloat16):
+        with device.autocast():
             output = self.head[:-1](features)
         return self.head[-1](output.float())
 

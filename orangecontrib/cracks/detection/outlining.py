@@ -16,7 +16,8 @@ from .mapping import Mapper, Slices, Window
 from .views import CERTAIN, FULL_VIEW, Probabilities
 
 
-def _restored(detector: Detector) -> MaskDecoder:
+def decoder_of(detector: Detector) -> MaskDecoder:
+    """The torch module of a detector's mask decoder, frozen and in evaluation mode."""
     with torch.device("meta"):
         decoder = MaskDecoder()
     try:
@@ -40,7 +41,7 @@ class Outliner:
         first_working(self._load)
 
     def _load(self, device: Device) -> None:
-        decoder = _restored(self._detector)
+        decoder = decoder_of(self._detector)
         with running_on(device):
             self.device, self._decoder = device, made_fast(decoder, device)
         if device != PLAIN_CPU:  # try it out: the decoder uses operators that the backbone lacks

@@ -3,7 +3,7 @@
 import platform
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -13,18 +13,20 @@ from ..errors import CrackError
 from ..execution.runner import UNCACHED
 from ..files import PathLike
 from ..imaging.labels import Meanings, remembered_meanings
-from ..imaging.reading import Skipped, read_surface
+from ..imaging.reading import read_surface
 from ..networks import loading, weights
 from ..networks.catalog import Backbone
 from ..networks.frozen import frozen_network
 from ..progress import Progress, Step, part, silent
 from .builtin import BACKBONE_TITLES, BUILTIN_NAMES, backbone_named, builtin_detector, edition_of
+from .checking import compare
+from .comparison import Trained
 from .detector import Detector
 from .examples import REAL, Examples, plan_examples
 from .fitting import Fitted, fit_head
 from .mapping import Mapper
 from .recipes import DEFAULT, Recipe
-from .scoring import score
+from .scoring import Scores, score
 from .stand_in import stand_in_recipe
 from .thresholds import Rule, choose_threshold
 from .training_set import gather
@@ -33,14 +35,7 @@ UNDESCRIBED = ("name", "weights_file", "stand_in")
 # The share of held-back images that may be false alarms at the first threshold. It is high enough
 # that a few unnoticed cracks among them do not set the threshold.
 HELD_BACK_ALARMS = 0.1
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A new detector, and the files that training could not read."""
-
-    detector: Detector
-    skipped: list[Skipped]
+ENOUGH_HELD_BACK = 30  # images; with fewer, the threshold leans on the one that is known to work
 
 
 def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
@@ -87,7 +82,12 @@ def train(
     if min(recipe.epochs, recipe.batch_size, recipe.learning_rate) <= 0 or recipe.seed < 0:
         raise CrackError("Epochs, batch size and rate must be above zero, and the seed not below.")
     recipe = stand_in_recipe(recipe, paths, part(progress, 0, 0)) or recipe
-    images = gather(paths, truth, groups, recipe, part(progress, 0, 0.03))
+    edition = (
+        BUILTIN_NAMES.get(name) if isinstance(name := recipe.backbone, str) else edition_of(name)
+    )
+    base = builtin_detector(edition) if edition else None
+    start = base if recipe.head == DEFAULT.head else None
+    images = gather(paths, truth, groups, recipe, start is not None, part(progress, 0, 0.03))
     backbone = backbone_of(recipe, part(progress, 0.03, 0.05))
     network = frozen_network(backbone, part(progress, 0.05, 0.08))
 
@@ -100,11 +100,8 @@ def train(
     progress(Step(0.08, "Preparing examples", pictures=examples.preview(tiles)))
     prepared = 0.15 if recipe.head == "paper" else 0.8  # about the share of the time it takes
 
-    base = builtin_detector(edition) if (edition := edition_of(backbone)) else None
-    start = base.head if base and recipe.head == DEFAULT.head else None
-
     def fitted_detector(report: Progress) -> tuple[Fitted, Detector]:
-        fitted = fit_head(examples, recipe, network.device, report, start)
+        fitted = fit_head(examples, recipe, network.device, report, start.head if start else None)
         pooling = replace(recipe.pooling, tile_cells=(recipe.sizing.side // backbone.stride) ** 2)
         detector = Detector(backbone, fitted.head, recipe.sizing, pooling, recipe.colours)
         if base and recipe.sizing == DEFAULT.sizing:  # the built-in mask decoder still fits
@@ -120,14 +117,18 @@ def train(
         tiles += _hottest_tiles(finder, images.large_cracked, part(stage, 0.5, 0.9))
         stage = part(stage, 0.9, 1)
     examples.fill(tiles, len(plan), stage)
-    fitted, detector = fitted_detector(part(progress, prepared, 0.97))
+    fitted, detector = fitted_detector(part(progress, prepared, 0.95))
 
-    detector = _with_first_threshold(detector, images.held_back, recipe, part(progress, 0.97, 1))
+    sound, cracked = images.held_back, images.held_back_cracked
+    scores = score(detector, sound, part(progress, 0.95, 0.97), UNCACHED)
+    detector = _with_first_threshold(detector, scores, recipe, start)
+    checking = scores.values, sound, cracked, recipe.seed, part(progress, 0.97, 1)
+    comparison = compare(start, detector, *checking) if start else None
     record = {
         **described(recipe),
         "sound_images": images.sound_images,
         "cracked_images": cracks,
-        "held_back_images": len(images.held_back),
+        "held_back_images": len(sound) + len(cracked),
         "losses": fitted.losses,
         "stopped_early": fitted.stopped,
         "device": str(network.device),
@@ -143,7 +144,7 @@ def train(
     if base:
         seen = detector.trained_on | base.trained_on
         detector = replace(detector, trained_on=seen, source_photographs=base.source_photographs)
-    return Trained(detector, images.skipped)
+    return Trained(detector, images.skipped, comparison)
 
 
 def _hottest_tiles(
@@ -162,15 +163,17 @@ def _hottest_tiles(
 
 
 def _with_first_threshold(
-    detector: Detector, held_back: Sequence[PathLike], recipe: Recipe, progress: Progress
+    detector: Detector, scores: Scores, recipe: Recipe, start: Detector | None
 ) -> Detector:
-    scores = score(detector, held_back, progress, UNCACHED)
     sound = scores.values[scores.readable]
     rule = Rule("false-alarms", HELD_BACK_ALARMS)
     threshold = choose_threshold(sound, np.zeros(len(sound), bool), rule)
+    threshold = max(threshold, recipe.lowest_threshold)
+    if known := start.threshold if start else recipe.lowest_threshold:
+        threshold = known * (threshold / known) ** min(len(sound) / ENOUGH_HELD_BACK, 1) ** 2
     return replace(
         detector,
-        threshold=max(threshold, recipe.lowest_threshold),
+        threshold=threshold,
         threshold_rule=f"from {len(sound)} held-back uncracked images",
         threshold_cells=int(np.median(scores.cells[scores.readable])),
     )

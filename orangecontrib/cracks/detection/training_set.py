@@ -21,17 +21,20 @@ HELD_BACK_RANGE = (2, 60)
 FEWEST_TILES_EACH = 4
 FEWEST_CRACKED = 4
 MOST_TILES_SCORED = 600
+CRACKED_SHARE = 0.2  # of the cracked images are held back, if there is a detector to compare with
+FEWEST_CRACKED_HELD = 4  # fewer would say little, and are better trained on
 
 
 @dataclass
 class TrainingSet:
-    """The RGB tiles to train on, and the uncracked images held back for the first threshold."""
+    """The RGB tiles to train on, and the images held back for the threshold and for checking."""
 
     sound_tiles: list[np.ndarray] = field(default_factory=list)
     crack_tiles: list[np.ndarray] = field(default_factory=list)
     # Cracked images larger than a tile, in which the crack has yet to be located.
     large_cracked: list[PathLike] = field(default_factory=list)
     held_back: list[PathLike] = field(default_factory=list)
+    held_back_cracked: list[PathLike] = field(default_factory=list)
     sound_images: int = 0  # how many uncracked images were read and not held back
     hashes: set[str] = field(default_factory=set)  # of all labelled images, used or not
     skipped: list[Skipped] = field(default_factory=list)
@@ -96,9 +99,9 @@ def _until(
     return taken
 
 
-def _held_back(rows: list[int], groups: Sequence[str | None] | None) -> list[int]:
+def _held_back(rows: list[int], groups: Sequence[str | None] | None, share: float) -> list[int]:
     """The rows to hold back: whole source photographs if there are enough, else single images."""
-    wanted = int(np.clip(round(len(rows) * HELD_BACK_SHARE), *HELD_BACK_RANGE))
+    wanted = int(np.clip(round(len(rows) * share), *HELD_BACK_RANGE))
     numbers = group_numbers([groups[row] if groups else None for row in rows])
     sizes = np.bincount(numbers)
     chosen: list[int] = []
@@ -113,11 +116,13 @@ def gather(
     truth: np.ndarray,
     groups: Sequence[str | None] | None,
     recipe: Recipe,
+    is_checked: bool,
     progress: Progress,
 ) -> TrainingSet:
     """Read as many of the labelled images as the recipe needs, and cut them into tiles.
 
-    `groups` names each image's source photograph. Raises CrackError if too few are uncracked.
+    `groups` names each image's source photograph. If the result `is_checked` against another
+    detector, some cracked images are held back too. Raises CrackError if too few are uncracked.
     """
     reader = _Reader(paths, recipe)
     result = reader.result
@@ -133,7 +138,7 @@ def gather(
             f"Training needs at least {FEWEST_SOUND} different images of uncracked concrete, "
             f"and has {len(sound)}. Add some; a few hundred are best.{problem}"
         )
-    candidates = (sound[row] for row in _held_back(list(sound), groups))
+    candidates = (sound[row] for row in _held_back(list(sound), groups, HELD_BACK_SHARE))
     for image in _until(candidates, lambda i: i.cover, MOST_TILES_SCORED, HELD_BACK_RANGE[0]):
         result.held_back.append(paths[sound.pop(image.row).row])
     result.sound_images = len(sound)
@@ -142,6 +147,10 @@ def gather(
 
     images = reader.images(cracked_rows, 1, part(progress, 0.8, 1))
     cracked = _until(images, lambda i: i.cover, recipe.most_tiles, FEWEST_CRACKED)
+    if is_checked and len(cracked) * CRACKED_SHARE >= FEWEST_CRACKED_HELD:
+        held = _held_back([image.row for image in cracked], groups, CRACKED_SHARE)
+        result.held_back_cracked = [paths[row] for row in held]
+        cracked = [image for image in cracked if image.row not in held]
     result.crack_tiles = [image.tiles[0] for image in cracked if image.cover == 1]
     result.large_cracked = [paths[image.row] for image in cracked if image.cover > 1]
     result.skipped.sort(key=lambda item: item.index)

@@ -25,6 +25,11 @@ class Device:
         """
         return 1 if self.name == "cpu" else 32
 
+    def autocast(self) -> torch.autocast:
+        """A context in which layers that are being trained compute in this device's precision."""
+        halved = self.precision == torch.bfloat16
+        return torch.autocast(self.name if halved else "cpu", torch.bfloat16, halved)
+
     def __str__(self) -> str:
         return self.name + (" (bf16)" if self.precision == torch.bfloat16 else "")
 

@@ -50,7 +50,7 @@ def _exercise(layers: nn.Module, images: torch.Tensor, device: Device) -> list[t
     frozen = made_fast(copy.deepcopy(layers).requires_grad_(False), device)
     trained = copy.deepcopy(layers).to(device.name)
     images = images.to(device.name, device.precision, memory_format=torch.channels_last)
-    with torch.autocast("cpu", enabled=device == FAST_CPU):
+    with device.autocast():
         output = trained(images)
     (gradient,) = torch.autograd.grad(output.float().square().sum(), next(trained.parameters()))
     return [result.float().cpu() for result in (frozen(images), gradient)]

@@ -55,7 +55,7 @@ def _work(job: Callable[[Progress], Any], state: TaskState) -> Any:
     return job(progress)
 
 
-def _headlined(message: str) -> str:
+def headlined(message: str) -> str:
     """Orange's status bar shows a message's first line, and the rest on a click."""
     return message.replace(". ", ".\n", 1)
 
@@ -187,7 +187,7 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         if isinstance(error, ConsentNeeded):
             return  # a question follows
         if message := explained(error):
-            self.Error.failed(_headlined(message))
+            self.Error.failed(headlined(message))
         else:
             log.error("A job failed", exc_info=error)
             self.Error.failed(f"{type(error).__name__}: {error}")
@@ -200,12 +200,12 @@ class CrackWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     def show_seen(self, count: int, used: int, detector: Detector | None) -> None:
         if count and detector:
             group = self.Warning if count > MOST_LEFT_OUT * (count + used) else self.Information
-            group.seen(_headlined(describe_seen(count, used, detector)))
+            group.seen(headlined(describe_seen(count, used, detector)))
 
     def show_shortage(self, cracked: np.ndarray) -> None:
         """Warns if the figures rest on too few images, whose labels are `cracked`."""
         if shortage := describe_shortage(cracked):
-            self.Warning.few(_headlined(shortage))
+            self.Warning.few(headlined(shortage))
 
     def is_linked(self, channel: str) -> bool:
         """Whether this input has a link. Orange sends None both for an empty link and for none."""

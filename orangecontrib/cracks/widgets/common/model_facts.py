@@ -39,6 +39,8 @@ def model_facts(detector: Detector) -> dict[str, object]:
             "Trained on": images,
             "Epochs": epochs,
         }
+    elif "taught_by" in record:
+        facts["Last taught by"] = images + (", stopped early" if record["stopped_early"] else "")
     else:
         facts["Trained on"] = detector.backbone.pretraining
     return {**facts, "Threshold": f"{detector.threshold:.3g} ({detector.threshold_rule})"}

@@ -22,7 +22,7 @@ class WeightsBox:
         self._widget, self._changed = widget, changed
         self._missing: Weights | None = None
         self.file = SavedPath(widget, "weights_file")
-        box = gui.vBox(widget.controlArea, "Pretrained weights")
+        box = self.box = gui.vBox(widget.controlArea, "Pretrained weights")
         self.note = text_label(box)
         box.layout().addWidget(widget.weights_button)
         self._file_action = widget.weights_menu.addAction("Use a File…", self._choose)

@@ -7,15 +7,19 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QRect, Qt, QTimer
 from AnyQt.QtGui import QImage, QPainter, QPaintEvent
-from AnyQt.QtWidgets import QWidget
+from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.widgets import gui
 
+from ...detection.comparison import Comparison
 from ...progress import Step
+from ..common.comparisons import comparison_html
 from ..common.gallery import SOUND_COLOUR, paint_thumbnail
 from ..common.pictures import to_qimage
 from ..common.plots import still_plot
 from ..common.texts import text_label
 
+DRAWN_TITLE = "Anomalies drawn on your uncracked images"
+OUTLINED_TITLE = "Your outlined cracks, and things that look like cracks"
 POINTS = 200
 TICK_MS, TICKS_TIMED = 250, 24
 
@@ -43,12 +47,14 @@ class TrainingView:
     def __init__(self, widget: QWidget) -> None:
         self._widget = widget
         self.previews = _Previews()
-        gui.vBox(
-            widget.mainArea, "Anomalies drawn on your uncracked images", stretch=3
-        ).layout().addWidget(self.previews)
+        self._examples = gui.vBox(widget.mainArea, DRAWN_TITLE, stretch=3)
+        self._examples.layout().addWidget(self.previews)
         self.plot = still_plot("Step", "Loss")
         self.plot.setMinimumHeight(140)
-        gui.vBox(widget.mainArea, "Learning", stretch=2).layout().addWidget(self.plot)
+        learning = gui.hBox(widget.mainArea, "Learning", stretch=2).layout()
+        self.comparison = QLabel(textFormat=Qt.RichText, wordWrap=True, visible=False)
+        learning.addWidget(self.plot, 1)
+        learning.addWidget(self.comparison)
         self.curve = self.plot.plot(pen=pg.mkPen(SOUND_COLOUR, width=2))
         self.status = text_label(widget.mainArea)
         self.losses: list[float] = []
@@ -60,6 +66,10 @@ class TrainingView:
         self.losses, self.previews.pictures = [], []
         self.previews.update()
         self.finish("")
+
+    def expect_outlines(self, outlines: bool) -> None:
+        """Title the examples for teaching by outlines, or for training on labelled images."""
+        self._examples.setTitle(OUTLINED_TITLE if outlines else DRAWN_TITLE)
 
     def add(self, step: Step) -> None:
         """Take in one progress report: its message, and its loss and pictures if it has any."""
@@ -74,8 +84,10 @@ class TrainingView:
         if not self._timer.isActive():
             self._timer.start()
 
-    def finish(self, text: str) -> None:
-        """Stop estimating the time left, and show `text` in the status line."""
+    def finish(self, text: str, comparison: Comparison | None = None) -> None:
+        """Stop estimating the time left. Show `text` in the status line, and the comparison."""
+        self.comparison.setText(comparison_html(comparison))
+        self.comparison.setVisible(comparison is not None)
         self._timer.stop()
         self._draw_losses()
         self.status.setText(text)

@@ -1,0 +1,64 @@
+"""Training a whole network on patches."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from numpy.random import Generator
+
+from ..detection.detector import Detector
+from ..errors import CrackError
+from ..networks.devices import Device, running_on
+from ..progress import Progress, Step, StopAndKeep
+from .batches import batches
+from .losses import loss
+from .network import Network
+from .patches import Patch
+
+STEPS = 200
+DEEP = 1
+RATE = 1e-4
+TOP_RATE = 3.0  # times the backbone's, for the head and the mask decoder
+WARMING = 0.1  # the share of the steps over which the rate rises
+
+
+def _optimiser(network: Network) -> torch.optim.Optimizer:
+    resnet = network.resnet
+    for early in (resnet.conv1, resnet.bn1, resnet.layer1):  # they cost most, and learn least
+        early.requires_grad_(False)
+    resnet.layer2.requires_grad_(bool(DEEP))
+    groups = [
+        {"params": [*resnet.layer2.parameters(), *resnet.layer3.parameters()], "share": 1},
+        {"params": [*network.head.parameters(), *network.decoder.parameters()], "share": TOP_RATE},
+    ]
+    return torch.optim.AdamW(groups, weight_decay=0, fused=network.device.name != "mps")
+
+
+def fit(
+    start: Detector, patches: Sequence[Patch], rng: Generator, device: Device, progress: Progress
+) -> tuple[Detector, int]:
+    """`start` after learning from the patches, and the number of steps that it took.
+
+    If `progress` raises StopAndKeep, the network is returned as it stands.
+    """
+    with running_on(device):
+        network, first = Network(start, device), Network(start, device).requires_grad_(False)
+    optimiser = _optimiser(network)
+    for step, batch in zip(range(1, STEPS + 1), batches(patches, rng), strict=False):
+        done = step / STEPS
+        rate = RATE * min(done / WARMING, 1) * (1 + math.cos(math.pi * done)) / 2
+        for group in optimiser.param_groups:
+            group["lr"] = rate * group["share"]
+        with running_on(device):
+            pixels, labels = (torch.from_numpy(part).to(device.name) for part in batch)
+            cost = loss(network(pixels), first(pixels), labels)
+            optimiser.zero_grad()
+            cost.backward()
+            optimiser.step()
+        if not math.isfinite(value := cost.item()):
+            raise CrackError("Learning failed: the loss grew without limit.")
+        try:
+            progress(Step(done, "Learning from the outlines", value))
+        except StopAndKeep:
+            break
+    return network.detector(), step

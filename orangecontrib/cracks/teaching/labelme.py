@@ -1,0 +1,126 @@
+"""Outlines in the JSON files of the program LabelMe, read and written."""
+
+import base64
+import io
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from ..errors import UnreadableImage
+from ..imaging.labels import SOUND, innermost_meaning
+from ..imaging.sources import read_bytes
+from ..measuring.simplifying import simplified
+from .lessons import CRACK, IGNORED, UNCRACKED, Outline, Shape, check_size
+
+NAMES = {CRACK: "crack", IGNORED: "__ignore__", UNCRACKED: "_background_"}  # the last two are its
+LINE_WIDTH, LINE_RIM = 3, 21  # pixels; a line has no width, so a band beside it is ignored
+TOLERANCE = 0.7  # pixels between a mask's edge and its polygon
+FARTHEST = 1e6  # pixels
+
+
+class _Shape(msgspec.Struct):
+    label: str
+    points: list[tuple[float, float]]
+    shape_type: str | None = "polygon"
+    mask: str | None = None
+    group_id: object = None
+    flags: dict[str, object] | None = {}
+
+
+class _File(msgspec.Struct, rename="camel"):
+    shapes: list[_Shape]
+    image_path: str = ""
+    image_data: str | None = None
+    image_height: int | None = None
+    image_width: int | None = None
+    version: str = "5.5.0"
+    flags: dict[str, object] | None = {}
+
+
+def is_labelme(path: Path) -> bool:
+    """Whether a JSON file starts as LabelMe's do. Cameras and galleries write other ones."""
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+    return b'"shapes"' in start or b'"imageData"' in start
+
+
+def _meaning(label: str) -> int:
+    meaning, name = innermost_meaning(label), label.casefold()
+    if meaning == SOUND or name.strip("_") == "background":
+        return UNCRACKED
+    return CRACK if "crack" in name else IGNORED
+
+
+def _draw(plane: Image.Image, shape: _Shape, shade: int, line_width: int) -> None:
+    draw, kind = ImageDraw.Draw(plane), shape.shape_type or "polygon"
+    points = np.clip(shape.points, -FARTHEST, FARTHEST)
+    (left, top), (right, bottom) = points.min(0), points.max(0)
+    if kind == "mask":
+        stencil = Image.open(io.BytesIO(base64.b64decode(shape.mask or ""))).convert("L")
+        plane.paste(shade, (int(left), int(top)), stencil.point(lambda level: 255 * (level > 0)))
+    elif kind == "rectangle":
+        draw.rectangle((left, top, right, bottom), shade)
+    elif kind in ("circle", "point"):
+        draw.circle(points[0].tolist(), max(math.dist(points[0], points[-1]), line_width), shade)
+    elif kind in ("line", "linestrip") or len(points) < 3:
+        draw.line(points.ravel().tolist(), shade, line_width, "curve")
+    else:
+        draw.polygon(points.ravel().tolist(), shade)
+
+
+def read_labelme(path: Path, shape: Shape) -> Outline:
+    """The outline of a photograph of this height and width.
+
+    Shapes with other labels than "crack" are ignored places. So are boxes, circles and points,
+    which do not say where a crack runs.
+    """
+    what = f"its LabelMe file {path.name}"
+    cracks, ignored = (Image.new("1", shape[::-1]) for _ in range(2))
+    content = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    try:
+        file = msgspec.json.decode(content, type=_File)
+        check_size(what, (file.image_height or shape[0], file.image_width or shape[1]), shape)
+        for each in (each for each in file.shapes if each.points):
+            meaning = _meaning(each.label)
+            _draw(ignored, each, int(meaning != UNCRACKED), LINE_RIM)
+            if meaning == UNCRACKED:
+                _draw(cracks, each, 0, LINE_WIDTH)
+            elif meaning == CRACK and each.shape_type not in ("rectangle", "circle", "point"):
+                _draw(cracks, each, 1, LINE_WIDTH)
+    except UnreadableImage:
+        raise
+    except (msgspec.MsgspecError, OSError, ValueError) as error:
+        raise UnreadableImage(f"{what} is damaged ({error})") from error
+    labels = np.asarray(ignored) * np.uint8(IGNORED)
+    labels[np.asarray(cracks)] = CRACK
+    return Outline(labels)
+
+
+def _polygons(labels: np.ndarray, label: int) -> Iterator[tuple[float, _Shape]]:
+    """The edges of the parts with this label, and of their holes, each with its area."""
+    from skimage.measure import find_contours
+
+    parts = ndimage.label(labels == label, np.ones((3, 3)))[0]
+    for number, box in enumerate(ndimage.find_objects(parts), 1):
+        padded = np.pad(parts[box] == number, 1)
+        # So near to 1, an edge runs through its pixels' centres, as a polygon's is drawn.
+        for edge in find_contours(padded, 0.99, "high", "high"):
+            points = edge[:, ::-1] + (box[1].start - 1, box[0].start - 1)
+            x, y = (points - points[0]).T
+            area = (x[1:] @ y[:-1] - x[:-1] @ y[1:]) / 2  # a hole's edge runs the other way
+            corners = [(x, y) for x, y in simplified(points, TOLERANCE)]
+            name = NAMES[label if area >= 0 else UNCRACKED]
+            yield abs(area), _Shape(name, (corners * 3)[: max(len(corners) - 1, 3)])
+
+
+def labelme_content(labels: np.ndarray, image_name: str) -> bytes:
+    """The LabelMe file for an Outline's labels. Larger polygons come first, and holes later."""
+    polygons = [*_polygons(labels, IGNORED), *_polygons(labels, CRACK)]
+    shapes = [shape for _, shape in sorted(polygons, key=lambda each: -each[0])]
+    file = _File(shapes, image_name, None, len(labels), labels.shape[1])
+    return msgspec.json.format(msgspec.json.encode(file))
