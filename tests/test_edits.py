@@ -32,8 +32,13 @@ def lengths(photo):
     return sorted(graded.crack.length for graded in photo.cracks)
 
 
+def tracing_apart(photo, clicks):
+    """As up to version 0.6, whose traces stay apart from the pieces under them."""
+    return replace(photo.review, traced=[*photo.review.traced, [clicks]])
+
+
 def test_rejecting_a_fragment_leaves_the_trace_over_it():
-    photo = after(photo_with([FRAGMENT]), edits.tracing, OVER_FRAGMENT)
+    photo = after(photo_with([FRAGMENT]), tracing_apart, OVER_FRAGMENT)
     assert lengths(after(photo, edits.rejecting, [FRAGMENT])) == pytest.approx([600])
     (trace,) = (graded.crack for graded in photo.cracks if not graded.crack.is_found)
     assert lengths(after(photo, edits.rejecting, [trace])) == pytest.approx([60])
@@ -74,7 +79,7 @@ def test_a_crack_rejected_while_only_the_review_kept_it_stays_out():
 
 def test_rejecting_a_trace_uncovers_no_confirmed_crack_under_it():
     photo = photo_with([], edits.marking(photo_with([LONG]), True))
-    photo = after(photo, edits.tracing, [[100, 101], [500, 101]])
+    photo = after(photo, tracing_apart, [[100, 101], [500, 101]])
     (trace,) = (g.crack for g in photo.cracks if g.crack.length > 300)
     assert lengths(after(photo, edits.rejecting, [trace])) == pytest.approx([200], abs=12)
 

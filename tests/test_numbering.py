@@ -64,7 +64,8 @@ def test_a_trace_keeps_its_number_once_the_detector_finds_it():
 def test_a_trace_beyond_a_crack_leaves_it_its_number():
     survey = edited(start(), 0, edits.tracing, [[100, 101], [890, 101], [890, 500]])
     survey = edited(survey, 0, edits.noting, "wet")
-    assert crack(survey, 1).is_found and not crack(survey, 5).is_found
+    assert crack(survey, 1).length == pytest.approx(1190, abs=10)
+    assert sorted(numbers(survey).values()) == [1, 2, 3, 4]
 
 
 STEPS = st.one_of(

@@ -27,7 +27,7 @@ from .support import Page, rows, run, save, scratch, sound, two_cracks
 from .surveys import edited, findings_of, retag, row_of
 
 HOSTILE = '=<script>"Nguyễn 桥\\'
-RESULTS = ("cracks.csv", "images.csv", "report.html")
+RESULTS = ("cracks.csv", "images.csv", "other_defects.csv", "report.html")
 
 
 def photographs(root):

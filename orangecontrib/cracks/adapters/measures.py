@@ -1,6 +1,6 @@
 """From a table to the photographs to inspect, and from a survey to tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -10,8 +10,8 @@ from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeV
 
 from ..detection.detector import Detector
 from ..errors import CrackError
-from ..reporting.sheets import Column, crack_columns, image_columns
-from ..survey.assessment import Photograph
+from ..reporting.sheets import Column, crack_columns, image_columns, other_defect_columns
+from ..survey.assessment import Assessment, Photograph
 from ..survey.document import Survey
 from ..survey.locating import folder_of
 from ..survey.scales import GIVEN_FOR_ALL, Kind, ScaleInput
@@ -122,23 +122,34 @@ def image_table(data: Table, survey: Survey, detector: Detector | None = None) -
     return _joined(scored_table(data[list(survey.assessed)], detector, scores, cracked), columns)
 
 
-def crack_table(data: Table, survey: Survey) -> Table | None:
-    """A row for each crack, with its photograph's own columns from `data`; None without cracks."""
-    cracks = list(survey.cracks())
-    if not cracks:
+def _defect_table(
+    data: Table, defects: Iterable[tuple[int, Assessment, Any]], sheet: list[Column], name: str
+) -> Table | None:
+    if not (found := list(defects)):
         return None
     columns = dict(
-        _variable(column, [column.value(photo, graded) for _, photo, graded in cracks])
-        for column in crack_columns(survey.criteria.unit)
+        _variable(column, [column.value(photo, defect) for _, photo, defect in found])
+        for column in sheet
     )
     given = (v for v in (*data.domain.class_vars, *data.domain.metas) if v.compute_value is None)
     own = data.transform(
         Domain([], None, list(dict.fromkeys([locations.image_variable(data), *given])))
     )
-    rows = own[[index for index, _, _ in cracks]]
+    rows = own[[index for index, _, _ in found]]
     table = _joined(Table.from_numpy(rows.domain, rows.X, None, rows.metas), _known(columns))
-    table.name = "cracks"
+    table.name = name
     return table
+
+
+def crack_table(data: Table, survey: Survey) -> Table | None:
+    """A row for each crack, with its photograph's own columns from `data`; None without cracks."""
+    return _defect_table(data, survey.cracks(), crack_columns(survey.criteria.unit), "cracks")
+
+
+def other_defect_table(data: Table, survey: Survey) -> Table | None:
+    """As `crack_table`, for the defects that are no cracks."""
+    columns = other_defect_columns(survey.criteria.unit)
+    return _defect_table(data, survey.other_defects(), columns, "other defects")
 
 
 def width_variable(domain: Domain) -> ContinuousVariable | None:

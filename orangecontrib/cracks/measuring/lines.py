@@ -133,6 +133,15 @@ def is_pale(grey: np.ndarray, line: np.ndarray) -> bool:
     return bool(np.median(lighter) > max(PALE, PALE_TO_DARK * np.median(darker)))
 
 
+def settled_half_width(grey: np.ndarray, points: np.ndarray, guess: float) -> float:
+    """The usual half-width, with a margin, of the crack along points (x, y), in pixels."""
+    for _ in range(WIDTH_ROUNDS):  # a profile that is too short sees only part of a wide crack
+        half = np.full(len(points), guess * ROUND_WIDENING)
+        dips = Dips.along(grey, points, half, PROFILE_SMOOTHING)
+        guess = float(np.median(dips.apparent)) / 2 + ROUND_MARGIN
+    return guess
+
+
 def followed(grey: np.ndarray, clicks: np.ndarray) -> np.ndarray:
     """The darkest route through a few points (x, y), as rows of (x, y, half-width) in pixels."""
     from skimage.graph import route_through_array
@@ -148,8 +157,5 @@ def followed(grey: np.ndarray, clicks: np.ndarray) -> np.ndarray:
         along, across = np.array(route).T
         pieces.append(straight[along] + normals[along] * offsets[across, None])
     points = _smooth_line(evenly(np.vstack(pieces)), ROUTE_SMOOTHING)
-    half = np.full(len(points), FIRST_HALF_WIDTH)
-    for _ in range(WIDTH_ROUNDS):  # a profile that is too short sees only part of a wide crack
-        dips = Dips.along(grey, points, half * ROUND_WIDENING, PROFILE_SMOOTHING)
-        half = np.full(len(points), np.median(dips.apparent) / 2 + ROUND_MARGIN)
-    return np.column_stack([points, np.minimum(half, WIDEST_TRACED)])
+    half = min(settled_half_width(grey, points, FIRST_HALF_WIDTH), WIDEST_TRACED)
+    return np.column_stack([points, np.full(len(points), half)])

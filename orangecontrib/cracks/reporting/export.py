@@ -1,4 +1,4 @@
-"""A survey's files: two tables, the report, the masks, and the survey itself."""
+"""A survey's files: the tables, the report, the masks, and the survey itself."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,9 @@ from ..survey.review import Literals
 from ..survey.survey_file import FILE_NAME, SurveyTooLarge, read_survey, save_survey
 from .masks import write_masks
 from .report import write_page
-from .sheets import crack_columns, image_columns
+from .sheets import crack_columns, image_columns, other_defect_columns
 
-SHEETS = ("cracks.csv", "images.csv")
+SHEETS = ("cracks.csv", "images.csv", "other_defects.csv")
 PAGE = "report.html"
 
 
@@ -22,17 +22,21 @@ def _cell(value: object) -> object:
 
 
 def write_sheets(survey: Survey, folder: Path) -> None:
-    """Writes cracks.csv and images.csv."""
+    """Writes the files in `SHEETS`."""
     unit = survey.criteria.unit
-    of_cracks, of_images = crack_columns(unit), image_columns(unit)
-    write_csv(
-        folder / "cracks.csv",
-        ["image", *(column.name for column in of_cracks)],
-        (
-            [photo.photograph.name, *(_cell(column.value(photo, graded)) for column in of_cracks)]
-            for _, photo, graded in survey.cracks()
-        ),
-    )
+    for name, columns, defects in (
+        ("cracks.csv", crack_columns(unit), survey.cracks()),
+        ("other_defects.csv", other_defect_columns(unit), survey.other_defects()),
+    ):
+        write_csv(
+            folder / name,
+            ["image", *(column.name for column in columns)],
+            (
+                [photo.photograph.name, *(_cell(column.value(photo, each)) for column in columns)]
+                for _, photo, each in defects
+            ),
+        )
+    of_images = image_columns(unit)
     write_csv(
         folder / "images.csv",
         ["image", *(column.name for column in of_images), "score"],

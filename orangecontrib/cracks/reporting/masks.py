@@ -15,6 +15,7 @@ from ..progress import Progress, Step, silent
 from ..survey.assessment import Assessment
 from ..survey.document import Survey
 from ..survey.locating import folder_of
+from ..survey.reshaping import parts_of
 
 
 def _is_in_mask(crack: Crack, findings: Findings) -> bool:
@@ -25,7 +26,7 @@ def _is_in_mask(crack: Crack, findings: Findings) -> bool:
 
 def mask_of(photo: Assessment) -> Image.Image:
     """A picture of the photograph's size: 255 on the cracks that its review leaves, else 0."""
-    found, kept = photo.findings.cracks, [graded.crack for graded in photo.cracks]
+    found, kept = photo.findings.cracks, parts_of(*(graded.crack for graded in photo.cracks))
     mask = photo.findings.mask()
     if not set(found) <= set(kept):
         stations = np.concatenate([crack.stations for crack in found])
@@ -37,8 +38,8 @@ def mask_of(photo: Assessment) -> Image.Image:
         for line in crack.lines:
             width = max(round(crack.mean_width), 2)
             ImageDraw.Draw(picture).line(line.ravel().tolist(), 255, width, "curve")
-    for left_edge, top, right, bottom in photo.review.excluded:
-        ImageDraw.Draw(picture).rectangle((left_edge, top, right, bottom), 0)
+    if regions := photo.review.regions:
+        picture.paste(0, mask=regions.picture(photo.findings.shape))
     return picture
 
 

@@ -1,4 +1,4 @@
-"""Photographs with their cracks drawn in, small enough for a report."""
+"""Photographs with their defects drawn in, small enough for a report."""
 
 import io
 from collections.abc import Iterator
@@ -9,9 +9,12 @@ from PIL import Image, ImageDraw, ImageFont
 from ..measuring.cracks import Crack
 from ..measuring.lines import evenly
 from ..survey.assessment import Assessment
+from ..survey.other_defects import OTHER_COLOUR
+from ..survey.polygons import closed
 from ..survey.standards import POSSIBLE_COLOUR
 
 CLOSE_UP = 320  # pixels of the photograph
+SHADE = 0.45  # the share of the light that an excluded region loses
 QUALITIES = (80, 65, 50, 38)
 
 
@@ -31,9 +34,14 @@ def overview(image: Image.Image, photo: Assessment, side: int, numbered: int) ->
     zoom = side / max(image.size)
     size = max(round(image.width * zoom), 1), max(round(image.height * zoom), 1)
     picture = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
+    if regions := photo.review.regions:
+        picture.paste(
+            0, mask=regions.picture(photo.findings.shape, size).point(lambda x: x * SHADE)
+        )
     draw, pen = ImageDraw.Draw(picture, "RGBA"), max(2, round(side / 400))
-    for box in photo.review.excluded:
-        draw.rectangle([edge * zoom for edge in box], (0, 0, 0, 110), "white")
+    for other in photo.other_defects:
+        for colour, width in (("white", pen + 2), (OTHER_COLOUR, pen)):
+            draw.line(np.multiply(closed(other.corners), zoom).ravel().tolist(), colour, width)
     for line in (line for graded in photo.possible for line in graded.crack.lines):
         for dash in _dashes(line * zoom, 5 * pen):
             for colour, width in (("white", 2 * pen + 1), (POSSIBLE_COLOUR, pen)):
@@ -50,6 +58,11 @@ def overview(image: Image.Image, photo: Assessment, side: int, numbered: int) ->
         draw.ellipse([*(place - disc), *(place + disc)], paper)
         draw.text(tuple(place), text, ink, font, "mm")
 
+    for other in photo.other_defects:
+        corner = np.multiply(min(other.corners, key=sum), zoom)
+        label(
+            corner - radius - 0.5 * letters, str(other.number), 0.7 * letters, OTHER_COLOUR, "white"
+        )
     for graded in photo.possible[:numbered][::-1]:
         label(
             _middle(graded.crack) * zoom,

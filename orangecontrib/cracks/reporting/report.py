@@ -2,9 +2,9 @@
 
 import base64
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.resources import files
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import jinja2
 from PIL import Image
@@ -15,11 +15,13 @@ from ..imaging.reading import decode
 from ..progress import Progress, Step, silent
 from ..survey.assessment import Assessment
 from ..survey.document import Survey
-from ..survey.grading import AUTOMATIC, DISPUTED, NEW_CRACKS, REVIEWED, SCALE_CHANGED
+from ..survey.grading import AUTOMATIC, DISPUTED, NEW_CRACKS, POSSIBLE, REVIEWED, SCALE_CHANGED
 from ..survey.locating import content_of
 from ..survey.merging import disagreements_in
+from ..survey.notes import Said, name_of
+from ..survey.other_defects import OTHER_COLOUR, OtherDefect
 from ..survey.standards import POSSIBLE_COLOUR
-from ..survey.verdicts import CANNOT_ASSESS, NONE_FOUND, POSSIBLE_CRACK
+from ..survey.verdicts import CANNOT_ASSESS, NONE_FOUND, OTHER_DEFECT, POSSIBLE_CRACK
 from .pictures import close_up, jpeg_within, overview
 from .sheets import reviewers_text
 
@@ -27,6 +29,7 @@ PICTURE_BYTES = 16_500_000  # in all; the page spells them a third longer
 MOST_BYTES_EACH, MOST_PICTURED = 330_000, 600
 CRACKS_LISTED = 8
 K = TypeVar("K")
+T = TypeVar("T")
 
 
 def _pictures(photo: Assessment, content: bytes, budget: float) -> list[str]:
@@ -37,16 +40,38 @@ def _pictures(photo: Assessment, content: bytes, budget: float) -> list[str]:
     return [base64.b64encode(picture).decode() for picture in (whole, detail)]
 
 
-def _grouped(photos: list[Assessment], key: Callable[[Assessment], K]) -> dict[K, list[Assessment]]:
-    """Groups come in the order of their worst photographs."""
-    groups: dict[K, list[Assessment]] = {}
-    for photo in photos:
-        groups.setdefault(key(photo), []).append(photo)
+def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Groups come in the order of their first items."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups
 
 
 def _by_element(photos: list[Assessment]) -> dict[str, list[Assessment]]:
     return _grouped(photos, lambda photo: photo.photograph.element)
+
+
+class _Noted(NamedTuple):
+    photo: Assessment
+    subject: str  # empty for the photograph itself
+    said: Said
+
+
+def _notes(photos: list[Assessment]) -> list[_Noted]:
+    """Every note and urgent mark, the urgent ones first."""
+    notes = []
+    for photo in photos:
+        notes.append(_Noted(photo, "", photo.said_of(None)))
+        notes += [_Noted(photo, name_of(d), photo.said_of(d)) for d in photo.notes if d]
+    return sorted((note for note in notes if note.said), key=lambda note: not note.said.is_urgent)
+
+
+def _by_kind(photos: list[Assessment]) -> dict[str, list[tuple[Assessment, OtherDefect]]]:
+    """The other defects, the largest first. Those that have a scale go before those without."""
+    every = [(photo, other) for photo in photos for other in photo.other_defects]
+    every.sort(key=lambda pair: (pair[1].surface_area or 0, pair[1].area), reverse=True)
+    return _grouped(every, lambda pair: pair[1].kind)
 
 
 def write_page(survey: Survey, target: PathLike, progress: Progress = silent) -> dict[int, str]:
@@ -55,7 +80,10 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
     photos = sorted(survey.assessed.values(), key=lambda photo: photo.urgency, reverse=True)
     cracked = [photo for photo in photos if photo.cracks]
     doubtful = [photo for photo in photos if photo.verdict == POSSIBLE_CRACK]
-    pictured, pictures = (cracked + doubtful)[:MOST_PICTURED], {}
+    damaged = [photo for photo in photos if photo.verdict == OTHER_DEFECT]
+    marked = [p for p in photos if p.is_urgent and p.verdict in (NONE_FOUND, CANNOT_ASSESS)]
+    findings = sorted(cracked + damaged + marked + doubtful, key=lambda photo: not photo.is_urgent)
+    pictured, pictures = findings[:MOST_PICTURED], {}
     for number, photo in enumerate(pictured):
         progress(Step(number / len(pictured), "Drawing the report's pictures"))
         budget = min(PICTURE_BYTES / len(pictured), MOST_BYTES_EACH)
@@ -67,15 +95,17 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
         status: _by_element([photo for photo in cracked if photo.status == status])
         for status in (REVIEWED, DISPUTED, NEW_CRACKS, SCALE_CHANGED, AUTOMATIC)
     }
-    sections = *parts.values(), (doubtful_groups := _by_element(doubtful))
+    other_groups, doubtful_groups = _by_element(damaged + marked), _by_element(doubtful)
+    sections = *parts.values(), other_groups, doubtful_groups
     in_order = (photo for part in sections for group in part.values() for photo in group)
     unassessed = [
-        (p.photograph.name, ". ".join(filter(None, (p.remark, p.review.note))))
+        (p.photograph.name, ". ".join(filter(None, (p.remark, p.said_of(None).text))))
         for p in photos
         if p.verdict == CANNOT_ASSESS
     ]
     unassessed += [(survey.photographs[s.index].name, s.reason) for s in survey.skipped]
     bands = _grouped(cracked, lambda photo: photo.cracks[0].band)
+    notes = _notes(photos)
     template = jinja2.Template(
         files(__package__).joinpath("report.html").read_text("utf-8"),
         autoescape=True,
@@ -89,6 +119,13 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
         cracked=cracked,
         doubtful=doubtful,
         doubtful_groups=doubtful_groups,
+        damaged=damaged,
+        other_groups=other_groups,
+        other_kinds=_by_kind(photos),
+        other_colour=OTHER_COLOUR,
+        notes=notes,
+        notes_of=_grouped(notes, lambda note: note.photo),
+        hidden=sum(graded.status != POSSIBLE for photo in photos for graded in photo.hidden),
         possible_colour=POSSIBLE_COLOUR,
         reviewed={photo for photo in photos if photo.status == REVIEWED},
         parts=parts,

@@ -1,4 +1,4 @@
-"""A survey as two tables, for spreadsheets and for Orange. None is a missing value."""
+"""A survey as tables, for spreadsheets and for Orange. None is a missing value."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from ..measuring.cracks import Crack
 from ..survey.assessment import Assessment
-from ..survey.grading import REVIEWED, Graded
+from ..survey.grading import POSSIBLE, REVIEWED, Graded
+from ..survey.other_defects import OtherDefect
 from ..survey.standards import MM_IN
+from ..survey.widest import has_chosen_width
 
 DENSITIES = {"mm": ("m_per_m2", 1000), "in": ("ft_per_ft2", 304.8)}
 
@@ -39,6 +41,18 @@ def reviewers_text(photo: Assessment) -> str:
     )
 
 
+def _width_source(graded: Graded) -> str:
+    if graded.gauge is not None and graded.width == graded.gauge:
+        return "gauge"
+    return "chosen point" if has_chosen_width(graded.crack) else "measured"
+
+
+NOTE_COLUMNS = (
+    Column("urgent", "category", lambda p, defect: _yes(p.said_of(defect).is_urgent)),
+    Column("note", "text", lambda p, defect: p.said_of(defect).text or None),
+)
+
+
 def crack_columns(unit: str) -> list[Column]:
     """The cracks' table. Each column's `value` takes an assessment and one of its cracks."""
     numbers: dict[str, Callable[[Assessment, Graded], float | None]] = {
@@ -68,6 +82,43 @@ def crack_columns(unit: str) -> list[Column]:
         Column("reviewed", "category", lambda p, g: _yes(g.reviewed)),
         Column("element", "category", lambda p, g: p.photograph.element or None),
         Column("kind", "category", lambda p, g: g.crack.kind),
+        Column("width_source", "category", lambda p, g: _width_source(g)),
+        *NOTE_COLUMNS,
+    ]
+
+
+def other_defect_columns(unit: str) -> list[Column]:
+    """The other defects' table. Each `value` takes an assessment and one of its other defects."""
+    numbers: dict[str, Callable[[Assessment, OtherDefect], float | None]] = {
+        "defect": lambda p, d: d.number,
+        "area_px": lambda p, d: d.area,
+        f"area_{unit}2": lambda p, d: _in(unit, d.surface_area, 2),
+        "x": lambda p, d: d.centre[0],
+        "y": lambda p, d: d.centre[1],
+    }
+    return [
+        *(Column(name, "number", value) for name, value in numbers.items()),
+        Column("kind", "category", lambda p, d: d.kind),
+        Column("element", "category", lambda p, d: p.photograph.element or None),
+        *NOTE_COLUMNS,
+    ]
+
+
+def _hidden_columns(unit: str) -> list[Column]:
+    """They are empty unless short cracks are hidden."""
+
+    def total(size: Callable[[Graded], float], needs_scale: bool = False) -> Callable:
+        def value(p: Assessment) -> float | None:
+            if not p.criteria.shortest or not p.is_assessed or (needs_scale and not p.scale):
+                return None
+            return sum(size(graded) for graded in p.hidden if graded.status != POSSIBLE)
+
+        return value
+
+    return [
+        Column("hidden_cracks", "number", total(lambda g: 1)),
+        Column("hidden_length_px", "number", total(lambda g: g.crack.length)),
+        Column(f"hidden_length_{unit}", "number", total(lambda g: g.length / MM_IN[unit], True)),
     ]
 
 
@@ -95,6 +146,10 @@ def image_columns(unit: str) -> list[Column]:
             return _in(unit, widest.width)
         return None if p.cracks else millimetres(p)
 
+    def others(p: Assessment) -> int | None:
+        """The detector does not look for them, so only a review can say that there are none."""
+        return len(p.other_defects) if p.other_defects or p.status == REVIEWED else None
+
     numbers: dict[str, Callable[[Assessment], float | None]] = {
         "cracks": lambda p: len(p.cracks) if p.is_assessed else None,
         "possible_cracks": lambda p: len(p.possible) if p.possible or p.is_assessed else None,
@@ -117,6 +172,9 @@ def image_columns(unit: str) -> list[Column]:
         Column("scale_source", "text", lambda p: p.scale.source if p.scale else None),
         Column("reviewed", "category", lambda p: _yes(p.status == REVIEWED)),
         Column("element", "category", lambda p: p.photograph.element or None),
-        Column("note", "text", lambda p: p.review.note or None),
+        Column("note", "text", lambda p: p.said_of(None).text or None),
         Column("reviewers", "text", lambda p: reviewers_text(p) or None),
+        Column("urgent", "category", lambda p: _yes(p.is_urgent)),
+        Column("other_defects", "number", others),
+        *_hidden_columns(unit),
     ]

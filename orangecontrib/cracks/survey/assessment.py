@@ -19,25 +19,31 @@ from .grading import (
     POSSIBLE,
     REVIEWED,
     SCALE_CHANGED,
-    THIN,
     Graded,
     grade,
 )
+from .hiding import Shortest, shown_and_hidden
 from .mapping import Scale, scale_from
-from .review import Review
+from .notes import Defect, Said, said_in, subjects_of
+from .numbering import number_of
+from .other_defects import OtherDefect
+from .polygons import closed
+from .review import Note, Outcome, Review
 from .scales import ScaleInput
-from .standards import STANDARDS, USUAL_STANDARD, Standard, length_text
-from .verdicts import VERDICT_TEXTS, Verdict, share_excluded, verdict_of
+from .size_texts import size_text, width_text
+from .standards import STANDARDS, USUAL_STANDARD, Standard
+from .verdicts import VERDICT_TEXTS, Verdict, share_excluded, verdict_of, with_other_defects
 
 SAME_SCALE = 1e-3  # as a share
 
 
 @dataclass(frozen=True)
 class Criteria:
-    """The limits on width, and the unit ("mm" or "in") in which results are given."""
+    """The limits on width, the unit ("mm" or "in") of results, and the shortest crack to list."""
 
     standard: Standard = STANDARDS[USUAL_STANDARD]
     unit: str = "mm"
+    shortest: Shortest | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class _Result(NamedTuple):
     status: str
     cracks: list[Graded]
     possible: list[Graded]
+    hidden: list[Graded]
+    other_defects: list[OtherDefect]
     verdict: Verdict
 
 
@@ -116,6 +124,47 @@ class Assessment:
         return self.cracks + self.possible
 
     @property
+    def hidden(self) -> list[Graded]:
+        """The cracks and possible cracks that are too short to list. They are not in `lines`."""
+        return self._result.hidden
+
+    @property
+    def other_defects(self) -> list[OtherDefect]:
+        """The defects that the user has outlined, in the order of their numbers."""
+        return self._result.other_defects
+
+    @property
+    def defects(self) -> list[Defect]:
+        """All that is listed: `lines`, then `other_defects`."""
+        return [*self.lines, *self.other_defects]
+
+    @cached_property
+    def notes(self) -> dict[Defect | None, list[Note]]:
+        """The review's notes by their defect. Under None are those whose defect is gone."""
+        grouped: dict[Defect | None, list[Note]] = {}
+        if notes := self.review.defect_notes:
+            subjects = subjects_of(notes, self.lines, self.other_defects)
+            for subject, note in zip(subjects, notes, strict=True):
+                grouped.setdefault(subject, []).append(note)
+        return grouped
+
+    def said_of(self, defect: Defect | None) -> Said:
+        """The note and urgent mark of one of `defects`, or with None the photograph's own.
+
+        A note whose defect is gone, as under an excluded region, passes to the photograph.
+        """
+        said = said_in(self.notes.get(defect, []))
+        if defect is not None:
+            return said
+        text = "\n".join(filter(None, (self.review.note, said.text)))
+        return Said(text, self.review.urgent or said.is_urgent)
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether the photograph or any of its defects is marked urgent."""
+        return self.review.urgent or said_in(self.review.defect_notes).is_urgent
+
+    @property
     def verdict(self) -> str:
         """One of `verdicts.VERDICTS`."""
         return self._result.verdict.name
@@ -171,8 +220,16 @@ class Assessment:
         possible = [grade(crack, (), *limits, POSSIBLE) for crack in left.possible]
         for lines in (cracks, possible):
             lines.sort(key=lambda each: each.urgency, reverse=True)
-        verdict = verdict_of(self.findings, review, left, *limits)
+        noted = subjects_of(review.defect_notes, cracks + possible, ())
+        shown, hidden = shown_and_hidden(cracks + possible, self.criteria.shortest, noted)
+        cracks, possible = ([g for g in lines if g in shown] for lines in (cracks, possible))
+        listed = Outcome([g.crack for g in cracks], [g.crack for g in possible], left.dismissed)
+        others = self._other_defects()
+        verdict = verdict_of(self.findings, review, listed, *limits)
+        verdict = with_other_defects(verdict, [other.kind for other in others])
         remarks = [verdict.remark]
+        if hidden:
+            remarks.append(self._hidden_text(hidden))
         if left.dismissed:
             remarks.append(f"the review dismissed {counted(left.dismissed, 'possible crack')}")
         if self.no_scale:
@@ -188,34 +245,35 @@ class Assessment:
             was = f"{then:.3g} mm a pixel" if then else "none"
             remarks.append(f"the scale has changed since the review, when it was {was}")
         remarks += review.disagreements
-        return _Result(status, cracks, possible, verdict._replace(remark="; ".join(remarks)))
+        verdict = verdict._replace(remark="; ".join(remarks))
+        return _Result(status, cracks, possible, hidden, others, verdict)
 
-    def _size_text(self, size: float, unit: str, digits: int = 2) -> str:
-        """`size` is in millimetres if the photograph has a scale, and otherwise in pixels."""
-        if self.scale is None:
-            return f"{size:.0f} px" if size >= 10 else f"{size:.1f} px"
-        return length_text(size, unit, digits)
+    def _other_defects(self) -> list[OtherDefect]:
+        anchors = self.review.defects
+        defects = (
+            OtherDefect.of(each, number_of([closed(each["corners"])], anchors), self.scale)
+            for each in self.review.other_defects
+        )
+        return sorted(defects, key=lambda defect: defect.number)
 
-    def _measured_text(self, crack: Crack, unit: str) -> str:
-        if not crack.is_measurable:
-            return "not measurable"
-        sized = self.scale.on_surface(crack) if self.scale else crack
-        if crack.max_width < THIN:
-            return f"under {self._size_text(sized.width_range[1], unit)}"
-        return self._size_text(sized.max_width, unit)
+    def _hidden_text(self, hidden: Sequence[Graded]) -> str:
+        cracks, unit = [g for g in hidden if g.status != POSSIBLE], self.criteria.unit
+        parts = []
+        if cracks:
+            length = size_text(sum(graded.length for graded in cracks), self.scale, unit, 3)
+            worst = self.width_text(cracks[0], unit)
+            parts.append(f"{counted(len(cracks), 'crack')} ({length} in all, the widest {worst})")
+        if possible := len(hidden) - len(cracks):
+            parts.append(counted(possible, "possible crack"))
+        return f"hidden as shorter than {self.criteria.shortest}: {' and '.join(parts)}"
 
     def width_text(self, graded: Graded, unit: str) -> str:
         """A crack's greatest width in words, such as "0.4 mm (gauge)" or "under 2.1 px"."""
-        if graded.gauge is None:
-            return self._measured_text(graded.crack, unit)
-        read = length_text(graded.gauge, unit, 3)
-        if graded.ungauged is None or graded.high == graded.gauge:
-            return f"{read} (gauge)"
-        return f"{self._measured_text(graded.ungauged, unit)}; in part {read} (gauge)"
+        return width_text(graded, self.scale, unit)
 
     def size_texts(self, graded: Graded, unit: str) -> tuple[str, str, str]:
         """A crack's greatest width, length and direction, in words."""
-        length = self._size_text((graded.surface or graded.crack).length, unit, 3)
+        length = size_text(graded.length, self.scale, unit, 3)
         return self.width_text(graded, unit), length, f"{graded.crack.orientation:.0f}°"
 
     @property

@@ -10,8 +10,9 @@ from ..imaging.reading import Skipped
 from ..progress import Progress, Step
 from .assessment import Assessment, Criteria, Photograph
 from .grading import Graded
+from .other_defects import OtherDefect
 from .review import Literals
-from .verdicts import VERDICT_TEXTS
+from .verdicts import OTHER_DEFECT, VERDICT_TEXTS
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,16 @@ class Survey:
         for index, photo in self.assessed.items():
             yield from ((index, photo, graded) for graded in photo.cracks)
 
+    def other_defects(self) -> Iterator[tuple[int, Assessment, OtherDefect]]:
+        """Every defect that is no crack, with its photograph's place and assessment."""
+        for index, photo in self.assessed.items():
+            yield from ((index, photo, defect) for defect in photo.other_defects)
+
     def verdict_counts(self) -> dict[str, int]:
-        """The number of photographs by each verdict's text, the most urgent first."""
+        """The number of photographs by each verdict's text, the most urgent first.
+
+        "other defect" is left out if it is nobody's verdict, as only a review gives it.
+        """
         counts = Counter(photo.verdict for photo in self.assessed.values())
-        return {text: counts[verdict] for verdict, text in VERDICT_TEXTS.items()}
+        verdicts = (name for name in VERDICT_TEXTS if name != OTHER_DEFECT or counts[name])
+        return {VERDICT_TEXTS[name]: counts[name] for name in verdicts}

@@ -9,6 +9,7 @@ from . import edits
 from .assessment import Assessment
 from .document import Survey
 from .inspection import drawn_for
+from .notes import Defect
 from .review import Literals, Review
 
 
@@ -35,7 +36,7 @@ class Editor:
         self.reviewer = ""
         self._unedited: Literals = {}
         self._undo: list[Literals] = []
-        self._typing: str | None = None  # the photograph whose note was the last edit
+        self._typing: tuple[str, object] | None = None  # whose note was the last edit
         self._ahead: dict[int, Assessment] = {}
 
     def use(self, survey: Survey | None) -> None:
@@ -60,7 +61,7 @@ class Editor:
         if known.review.literal() == literal:
             return known
         review = Review(**literal)
-        if replace(known.review.content, note=review.note) == review.content:
+        if known.review.without_notes == review.without_notes:
             known = known.with_note(review)
         else:
             drawn = drawn_for(review.lost(known.findings), assessed.drawn)
@@ -73,12 +74,12 @@ class Editor:
         photos, reviewer = map(self.photo, indices), self.reviewer.strip() or login_name()
         return self.put({p.hash: edits.signed(p, change(p), reviewer).literal() for p in photos})
 
-    def type_note(self, index: int, note: str) -> bool:
-        """Like `edit`, but a run of keystrokes is undone as one."""
-        digest, typing = self.photo(index).hash, self._typing
-        if changed := self.edit([index], lambda photo: edits.noting(photo, note)):
-            self._typing = digest
-            if typing == digest:
+    def type_note(self, index: int, note: str, defect: Defect | None = None) -> bool:
+        """Like `edit` with `edits.noting`, but a run of keystrokes is undone as one."""
+        subject, typing = (self.photo(index).hash, defect and defect.number), self._typing
+        if changed := self.edit([index], lambda photo: edits.noting(photo, note, None, defect)):
+            self._typing = subject
+            if typing == subject:
                 self._undo.pop()
         return changed
 

@@ -1,6 +1,9 @@
-"""The user's actions. Each function gives a photograph's new review."""
+"""The user's actions. Each function gives a photograph's new review.
 
-from collections.abc import Iterator, Sequence
+Those that change a crack's shape or width are in `crack_edits`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
@@ -10,19 +13,31 @@ import numpy as np
 from ..measuring.cracks import Crack, Line
 from .assessment import Assessment
 from .gauges import readings_of, readings_on
-from .grading import AUTOMATIC
-from .numbering import with_anchors_for
-from .outlines import covered, outline, rest_of, runs_along
-from .review import SAME_COURSE, Review
+from .grading import AUTOMATIC, POSSIBLE, Graded
+from .notes import Defect, Said, points_on
+from .numbering import number_of, with_anchors_for
+from .other_defects import OtherDefect, Outlined
+from .outlines import SAME_COURSE, covered, outline, rest_of, runs_along
+from .polygons import polygon_area
+from .reshaping import CUT, TRACE, Step, is_divided, parts_of
+from .review import Note, Review
 from .scales import ScaleInput
+from .widest import holder_of
+
+LEAST_AREA = 9  # pixels; a smaller outline is a slip of the hand
+
+
+def _graded(photo: Assessment) -> list[Graded]:
+    """The cracks, listed or hidden."""
+    return [graded for graded in (*photo.cracks, *photo.hidden) if graded.status != POSSIBLE]
 
 
 def _shown(photo: Assessment) -> list[Crack]:
-    return [graded.crack for graded in photo.cracks]
+    return [graded.crack for graded in _graded(photo)]
 
 
 def _possible(photo: Assessment) -> list[Crack]:
-    return [graded.crack for graded in photo.possible]
+    return [g.crack for g in (*photo.possible, *photo.hidden) if g.status == POSSIBLE]
 
 
 def _outlines(cracks: Sequence[Crack]) -> list[list[Line]]:
@@ -31,7 +46,8 @@ def _outlines(cracks: Sequence[Crack]) -> list[list[Line]]:
     return list(filter(None, lines))
 
 
-def _confirming(review: Review, shown: Sequence[Crack], cracks: Sequence[Crack]) -> Review:
+def _confirming(review: Review, photo: Assessment, cracks: Sequence[Crack]) -> Review:
+    shown, cracks = parts_of(*_shown(photo)), parts_of(*cracks)
     along = covered(shown, chain(*review.confirmed))
     new = [
         crack
@@ -75,9 +91,10 @@ def _drawn_under(
                 yield drawn, rest
 
 
-def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
-    """The review with these cracks rejected. A trace that reaches beyond them stays whole."""
-    review, shown = photo.review, _shown(photo)
+def _rejecting_whole(photo: Assessment, cracks: Sequence[Crack]) -> Review:
+    """The review without these found or drawn cracks. A trace beyond them stays whole."""
+    statuses = {part: g.status for g in _graded(photo) for part in parts_of(g.crack)}
+    review, shown = photo.review, list(statuses)
     under = dict(_drawn_under(photo, cracks))
     dropped = [drawn.drawn_as for drawn in under]
     confirmed, rests = [], list(filter(None, under.values()))
@@ -86,12 +103,12 @@ def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
             confirmed.append(accepted)  # most lie far away, and need no look at every crack
             continue
         pieces = [
-            graded
-            for graded, along in zip(photo.cracks, covered(shown, accepted), strict=True)
-            if graded.crack.is_found and runs_along(graded.crack, along)
+            crack
+            for crack, along in zip(shown, covered(shown, accepted), strict=True)
+            if crack.is_found and runs_along(crack, along)
         ]
-        if accepted in dropped or any(graded.crack in cracks for graded in pieces):
-            rests += [g.crack for g in pieces if g.status != AUTOMATIC and g.crack not in cracks]
+        if accepted in dropped or any(crack in cracks for crack in pieces):
+            rests += [c for c in pieces if statuses[c] != AUTOMATIC and c not in cracks]
             if accepted not in dropped:
                 rests += [crack for crack in shown if crack.drawn_as == accepted]
         else:
@@ -102,7 +119,33 @@ def rejecting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
         rejected=review.rejected + [line for crack in detected for line in outline(crack)],
         traced=[trace for trace in review.traced if trace not in dropped],
         confirmed=confirmed + _outlines(list(dict.fromkeys(rests))),
+        steps=[s for s in review.steps if s["action"] != TRACE or s["lines"] not in dropped],
+    )
+
+
+def _notes_without(photo: Assessment, defects: Iterable[Defect | None]) -> list[Note]:
+    gone = [note for defect in defects for note in photo.notes.get(defect, ())]
+    return [note for note in photo.review.defect_notes if note not in gone]
+
+
+def rejecting(photo: Assessment, defects: Sequence[Crack | OtherDefect]) -> Review:
+    """The review without these cracks, possible cracks and other defects, or their notes."""
+    cracks, shown = [each for each in defects if isinstance(each, Crack)], _shown(photo)
+    # Rejecting a whole found or drawn crack would take its other parts too.
+    cuts = [Step(action=CUT, lines=outline(crack)) for crack in cracks if is_divided(crack)]
+    review = _rejecting_whole(photo, parts_of(*(c for c in cracks if not is_divided(c))))
+    others = [each for each in defects if isinstance(each, OtherDefect)]
+    gone = [Outlined(kind=other.kind, corners=other.corners) for other in others]
+    places = [place for place, crack in enumerate(shown) if crack in cracks]
+    return replace(
+        review,
+        steps=review.steps + cuts,
         gauges=_gauges_without(photo, cracks),
+        widest=[each for each in review.widest if holder_of(each, shown) not in places],
+        other_defects=[each for each in review.other_defects if each not in gone],
+        defect_notes=_notes_without(
+            photo, [*others, *(g for g in photo.lines if g.crack in cracks)]
+        ),
     )
 
 
@@ -113,9 +156,16 @@ def accepting(photo: Assessment, cracks: Sequence[Crack]) -> Review:
     return replace(review, confirmed=review.confirmed + fresh)
 
 
+def confirming(photo: Assessment, cracks: Sequence[Crack]) -> Review:
+    """The review with these cracks and possible cracks accepted, so that no detector loses them."""
+    return _confirming(accepting(photo, cracks), photo, cracks)
+
+
 def tracing(photo: Assessment, clicks: Line) -> Review:
-    """The review with one more crack, that runs near `clicks` (x, y)."""
-    return replace(photo.review, traced=[*photo.review.traced, [clicks]])
+    """The review with a crack that runs near `clicks` (x, y). Pieces along it become part of it."""
+    review = photo.review
+    traced = review.traced if [clicks] in review.traced else [*review.traced, [clicks]]
+    return replace(review, traced=traced, steps=[*review.steps, Step(action=TRACE, lines=[clicks])])
 
 
 def excluding(photo: Assessment, box: Sequence[float]) -> Review:
@@ -124,21 +174,54 @@ def excluding(photo: Assessment, box: Sequence[float]) -> Review:
     return replace(photo.review, excluded=[*photo.review.excluded, [left, top, right, bottom]])
 
 
+def _encloses(corners: Line) -> bool:
+    return len(corners) > 2 and polygon_area(corners) >= LEAST_AREA
+
+
+def excluding_polygon(photo: Assessment, corners: Line) -> Review:
+    """The review with the region inside these corners (x, y) excluded."""
+    polygons = photo.review.excluded_polygons + [corners] * _encloses(corners)
+    return replace(photo.review, excluded_polygons=polygons)
+
+
+def keeping_polygon(photo: Assessment, corners: Line) -> Review:
+    """The review with all excluded but the region inside these corners, and others kept before."""
+    polygons = photo.review.kept_polygons + [corners] * _encloses(corners)
+    return replace(photo.review, kept_polygons=polygons)
+
+
+def including_all(photo: Assessment) -> Review:
+    """The review without its excluded and kept regions."""
+    return replace(photo.review, excluded=[], excluded_polygons=[], kept_polygons=[])
+
+
+def outlining(photo: Assessment, corners: Line, kind: str) -> Review:
+    """The review with a defect of this kind, such as "spall", inside these corners (x, y)."""
+    others, kind = photo.review.other_defects, " ".join(kind.split())
+    if not kind or not _encloses(corners):
+        return photo.review
+    for start in range(len(corners)):  # a number and a note know a defect by its corners
+        turned = corners[start:] + corners[:start]
+        if all(other["corners"] != turned for other in others):
+            return replace(photo.review, other_defects=[*others, {"kind": kind, "corners": turned}])
+    return photo.review
+
+
 def gauging(photo: Assessment, crack: Crack, millimetres: float) -> Review:
     """The review with a gauge reading on `crack`, which accepts it. Zero takes a reading away."""
     new = [_gauge(crack, millimetres)] if millimetres else []
-    review = _confirming(accepting(photo, [crack] if new else []), _shown(photo), [crack])
+    review = _confirming(accepting(photo, [crack] if new else []), photo, [crack])
     return replace(review, gauges=_gauges_without(photo, [crack]) + new)
 
 
 def marking(photo: Assessment, reviewed: bool) -> Review:
-    """Marking a photograph as reviewed accepts the cracks now in it, at its present scale.
+    """Marking a photograph as reviewed accepts the cracks now listed, at its present scale.
 
     It dismisses the possible ones until the mark is taken off, and settles any disagreement.
     """
     if not reviewed:
         return replace(photo.review, reviewed=False, reviewed_scale={}, dismissed=[])
-    review = _confirming(photo.review, shown := _shown(photo), shown)
+    review = _confirming(photo.review, photo, [graded.crack for graded in photo.cracks])
     dismissed = review.dismissed + [line for crack in _possible(photo) for line in outline(crack)]
     review = replace(review, dismissed=dismissed, disagreements=[], originals=[])
     return replace(review, reviewed=True, reviewed_scale=photo.scale_record)
@@ -149,9 +232,25 @@ def scaling(photo: Assessment, scale: ScaleInput | None) -> Review:
     return replace(photo.review, scale=scale.literal() if scale else {})
 
 
-def noting(photo: Assessment, note: str) -> Review:
-    """The review with this note in place of any other."""
-    return replace(photo.review, note=note.strip())
+def noting(
+    photo: Assessment, text: str, urgent: bool | None = None, defect: Defect | None = None
+) -> Review:
+    """The review with this note in place of any other on `defect`, or else on the photograph.
+
+    Unless `urgent` is given, that mark stays as it is.
+    """
+    said = Said(text.strip(), photo.said_of(defect).is_urgent if urgent is None else urgent)
+    if said == photo.said_of(defect):
+        return photo.review
+    notes = _notes_without(photo, [defect])
+    if defect is None:
+        return replace(photo.review, note=said.text, urgent=said.is_urgent, defect_notes=notes)
+    note = Note(points=points_on(defect))
+    if said.text:
+        note["text"] = said.text
+    if said.is_urgent:
+        note["urgent"] = True
+    return replace(photo.review, defect_notes=notes + [note] * bool(said))
 
 
 def clearing(_photo: Assessment) -> Review:
@@ -167,8 +266,9 @@ def signed(photo: Assessment, review: Review, reviewer: str) -> Review:
         return Review()
     found, now = photo.findings, datetime.now().astimezone().isoformat(timespec="seconds")
     traces = [lines for lines in review.traced if lines not in photo.review.traced]
+    fresh = [lines for lines in review.self_numbered if not number_of(lines, review.defects)]
     defects = with_anchors_for(
-        [*found.cracks, *found.possible, *photo.drawn], traces, review.defects
+        [*found.cracks, *found.possible, *photo.drawn], traces + fresh, review.defects
     )
     others = {name: time for name, time in review.reviewers.items() if name != reviewer}
     return replace(review, defects=defects, reviewers={**others, reviewer: now})

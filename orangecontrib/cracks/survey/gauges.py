@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..measuring.cracks import Crack, Line
-from .outlines import NEAR, SHORTEST_REST, covered, points_along, runs_along
+from .outlines import NEAR, SHORTEST_REST, covered, nearest_crack, points_along, runs_along
 from .review import Review
 
 # Pixels and a factor, beyond which a stretch is clearly wider than a reading's place.
@@ -39,11 +39,9 @@ def readings_on(cracks: Sequence[Crack], readings: Sequence[Reading]) -> list[li
     """For each crack, the readings taken on it, or on a crack of which it is now a piece."""
     taken: list[list[Reading]] = [[] for _ in cracks]
     for reading in readings if cracks else ():
-        away = [np.linalg.norm(crack.points - reading[:2], axis=1) for crack in cracks]
-        nearest = int(np.argmin([distances.min() for distances in away]))
-        is_there = (away[nearest] < NEAR + cracks[nearest].stations["width"] / 2).any()
+        there = nearest_crack(cracks, reading[:2], NEAR)
         for number, along in enumerate(covered(cracks, reading.lines)):
-            if (is_there and number == nearest) or runs_along(cracks[number], along):
+            if number == there or runs_along(cracks[number], along):
                 taken[number].append(reading)
     return taken
 

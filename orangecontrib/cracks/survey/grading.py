@@ -36,6 +36,11 @@ class Graded:
         return self.crack.number
 
     @property
+    def length(self) -> float:
+        """In millimetres if the photograph has a scale, and otherwise in pixels."""
+        return (self.surface or self.crack).length
+
+    @property
     def reviewed(self) -> bool:
         return self.status == REVIEWED
 

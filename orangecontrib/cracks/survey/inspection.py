@@ -79,7 +79,8 @@ def _with_review(
     lost, drawn = review.lost(photo.findings), list(photo.drawn)
     if new := [lines for lines in lost if lines not in [crack.drawn_as for crack in drawn]]:
         drawn += measure(new)
-    findings, drawn = numbered(photo.findings, drawn_for(lost, drawn), review.defects)
+    drawn = drawn_for(lost, drawn)
+    findings, drawn = numbered(photo.findings, drawn, review.defects, review.self_numbered)
     return replace(photo, findings=findings, review=review, drawn=drawn)
 
 

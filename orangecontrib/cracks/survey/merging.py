@@ -11,6 +11,7 @@ from ..progress import Progress, silent
 from .assessment import Assessment, Photograph
 from .document import Heading, Survey
 from .inspection import reassessed
+from .numbering import number_of
 from .review import Literals, Review
 from .review_merging import cautious_scale, joined_texts, merge_reviews, who
 
@@ -79,9 +80,11 @@ class _Merger:
         self.reviews[photo.hash] = merged.literal()
         numbers = {repr(anchor["points"]): anchor["number"] for anchor in merged.defects}
         traces = {crack.number for crack in photo.drawn}
-        for anchor in (anchor for anchor in second.defects if anchor["number"] in traces):
+        own = {number_of(lines, second.defects) for lines in second.self_numbered}
+        for anchor in (anchor for anchor in second.defects if anchor["number"] in traces | own):
             if (old := anchor["number"]) != (new := numbers.get(repr(anchor["points"]), old)):
-                text = f"crack {old}, traced by {who(second, 'a reviewer')}, is now crack {new}"
+                what, deed = ("crack", "traced") if old in traces else ("defect", "added")
+                text = f"{what} {old}, {deed} by {who(second, 'a reviewer')}, is now {what} {new}"
                 self.notes.append(Disagreement(photo.photograph.name, text))
 
     def _combine(self, place: int, photo: Assessment, is_there: bool) -> None:

@@ -27,31 +27,43 @@ class Anchor(TypedDict):
     points: list[list[int]]  # each x and y
 
 
-def _spread(points: np.ndarray) -> list[list[int]]:
+def spread(points: np.ndarray) -> list[list[int]]:
     """A few of a line's points, but never its very ends, where cracks meet."""
     rows = ((np.arange(ANCHOR_POINTS) + 0.5) * len(points) / ANCHOR_POINTS).astype(int)
     return np.rint(points[np.unique(rows)]).astype(int).tolist()
 
 
-def _next_number(anchors: Sequence[Anchor]) -> int:
+def anchor_points(lines: list[Line]) -> list[list[int]]:
+    """The points of the anchor for lines that the user drew."""
+    return spread(points_along(lines))
+
+
+def number_of(lines: list[Line], anchors: Sequence[Anchor]) -> int:
+    """The number that was given to exactly these lines; 0 if there is none."""
+    points = anchor_points(lines)
+    return next((anchor["number"] for anchor in anchors if anchor["points"] == points), 0)
+
+
+def next_number(anchors: Sequence[Anchor]) -> int:
+    """The lowest number above those of all the anchors."""
     return 1 + max((anchor["number"] for anchor in anchors), default=0)
 
 
 def with_anchors_for(
-    cracks: Sequence[Crack], traces: Sequence[list[Line]], anchors: Sequence[Anchor]
+    cracks: Sequence[Crack], drawn: Sequence[list[Line]], anchors: Sequence[Anchor]
 ) -> list[Anchor]:
-    """`anchors`, with one for each numbered crack that has none, and for each new trace."""
+    """`anchors`, with one for each numbered crack that has none, and for each of `drawn`."""
     known = {0, *(anchor["number"] for anchor in anchors)}
-    added = (Anchor(number=c.number, points=_spread(c.points)) for c in cracks)
+    added = (Anchor(number=c.number, points=spread(c.points)) for c in cracks)
     anchors = [*anchors, *(anchor for anchor in added if anchor["number"] not in known)]
-    for lines in traces:  # they are not measured yet, so their points lie between the clicks
-        anchors.append(Anchor(number=_next_number(anchors), points=_spread(points_along(lines))))
+    for lines in drawn:  # a trace is not measured yet, so its points lie between the clicks
+        anchors.append(Anchor(number=next_number(anchors), points=anchor_points(lines)))
     return anchors
 
 
 def _on_measured_course(anchors: Sequence[Anchor], drawn: Sequence[Crack]) -> list[Anchor]:
     """The anchors, with those of traces moved from between the clicks onto the crack itself."""
-    courses = {repr(_spread(points_along(c.drawn_as or []))): _spread(c.points) for c in drawn}
+    courses = {repr(anchor_points(c.drawn_as or [])): spread(c.points) for c in drawn}
     return [
         Anchor(number=a["number"], points=courses.get(repr(a["points"]), a["points"]))
         for a in anchors
@@ -74,20 +86,31 @@ def _matches(
                 yield weight * votes / len(nearest), anchor["number"], cracks[owner]
 
 
+def best_match(cracks: Sequence[Crack], points: list[list[int]]) -> Crack | None:
+    """The crack on which most of these points lie, unless the points only cross it."""
+    matches = list(_matches(cracks, [Anchor(number=0, points=points)], 1))
+    return max(matches, key=lambda match: match[0])[2] if matches else None
+
+
 def numbered(
-    findings: Findings, drawn: Sequence[Crack], anchors: Sequence[Anchor]
+    findings: Findings,
+    drawn: Sequence[Crack],
+    anchors: Sequence[Anchor],
+    reserved: Sequence[list[Line]] = (),
 ) -> tuple[Findings, list[Crack]]:
     """The findings and the drawn cracks, each with a number of its own.
 
     Those that no anchor names get new numbers: the drawn ones, then the cracks, then the possible
-    ones, the widest first. A number that has an anchor is never given to another defect.
+    ones, the widest first. A number that has an anchor is never given to another defect. The
+    anchors of the `reserved` lines belong to defects that are neither found nor traced.
     """
     found = [
         crack
         for cracks in (findings.cracks, findings.possible)
         for crack in sorted(cracks, key=lambda crack: -crack.max_width)
     ]
-    anchors = _on_measured_course(anchors, drawn)
+    unused, places = count(next_number(anchors)), list(map(anchor_points, reserved))
+    anchors = _on_measured_course([a for a in anchors if a["points"] not in places], drawn)
     matches = [*_matches(found, anchors, 1), *_matches(drawn, anchors, DRAWN_WEIGHT)]
     numbers: dict[Crack, int] = {}
     taken: set[int] = set()
@@ -95,7 +118,6 @@ def numbered(
         if crack not in numbers and number not in taken:
             numbers[crack] = number
             taken.add(number)
-    unused = count(_next_number(anchors))
     numbers |= {crack: next(unused) for crack in (*drawn, *found) if crack not in numbers}
 
     def renumbered(cracks: Sequence[Crack]) -> list[Crack]:

@@ -10,6 +10,7 @@ from ..measuring.lines import evenly
 from ..measuring.profiles import distances_along
 
 NEAR = 8  # pixels beside a crack's own edge
+SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
 SHORTEST_REST = 48  # pixels; less that is left of a rejected crack goes with it
 LONGEST_CROSSING = 3 * NEAR  # pixels that two lines share by only crossing
 TOLERANCE = 1.5  # pixels between a crack and its outline
@@ -66,6 +67,15 @@ def covered(
         owners = numbers[KDTree(places).query(points[nearest[beside]])[1]]
         along[beside] = owners == numbers[beside]
     return np.split(along, np.cumsum(counts)[:-1])
+
+
+def nearest_crack(cracks: Sequence[Crack], point: Sequence[float], near: float) -> int | None:
+    """The place in `cracks` of the nearest one, if `point` (x, y) is that near to its edge."""
+    away = [np.linalg.norm(crack.points - point, axis=1) for crack in cracks]
+    if not away:
+        return None
+    nearest = int(np.argmin([distances.min() for distances in away]))
+    return nearest if (away[nearest] < near + cracks[nearest].stations["width"] / 2).any() else None
 
 
 def stretches(crack: Crack, stations: np.ndarray, shortest: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from ..imaging.exif import Capture
@@ -18,12 +19,14 @@ from ..measuring.findings import LATTICE, Findings
 from ..measuring.quality import Quality
 from . import schema
 from .assessment import Assessment, Criteria, Photograph
+from .polygons import closed
 from .review import Review
 from .scales import ScaleInput
 
 STORED_STATION = STATION.newbyteorder("<")
 OVERHANG = 2000  # pixels by which the course of a very wide crack may leave the photograph
 LONGEST_REVIEW = 20_000_000  # pixels, of all its lines
+AS_DICTS = ("defects", "steps", "widest", "other_defects", "defect_notes")  # fields of a review
 
 
 def _require(holds: object, fault: str) -> None:
@@ -117,17 +120,25 @@ def _review_record(literal: dict[str, Any]) -> dict[str, Any]:
 
 
 def _review_in(record: schema.OriginalReview) -> Review:
-    outlines = chain(*record.traced, *record.confirmed, *(gauge.lines for gauge in record.gauges))
-    lines = chain(record.rejected, record.dismissed, outlines)
+    outlines = chain(
+        record.traced,
+        record.confirmed,
+        (each.lines for each in (*record.gauges, *record.widest, *record.steps)),  # type: ignore[attr-defined]
+        (step.rest for step in record.steps),
+    )
+    others = (closed(other.corners) for other in record.other_defects)  # type: ignore[arg-type]
+    lines = chain(record.rejected, record.dismissed, others, *outlines)
     length = sum(sum(map(math.dist, line, line[1:])) for line in lines)
     _require(length <= LONGEST_REVIEW, "the lines of its review are too long")
     ordered = all(left <= right and top <= bottom for left, top, right, bottom in record.excluded)
     _require(ordered, "an excluded region is inside out")
+    ranged = all(each.low <= each.width <= each.high for each in record.widest)
+    _require(ranged, "a chosen width lies outside its range")
     values, scale = asdict(record), scale_in(record.scale)
     values |= {
         "scale": scale.literal() if scale else {},
         "gauges": [[g.x, g.y, g.millimetres, *filter(None, [g.lines])] for g in record.gauges],
-        "defects": list(map(asdict, record.defects)),
+        **{name: to_builtins(values[name]) for name in AS_DICTS},
         "reviewers": {name: time.isoformat() for name, time in record.reviewers.items()},
         "originals": [_review_in(each).literal() for each in values.get("originals", ())],
     }

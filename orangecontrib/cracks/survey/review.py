@@ -1,32 +1,46 @@
 """A photograph's review. It refers to cracks by their place, so it suits any detector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import chain, compress
-from typing import Any, NamedTuple
+from itertools import chain, compress, count
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..measuring.cracks import Crack, Line, in_box
+from ..measuring.cracks import Crack, Line
 from ..measuring.findings import Findings
-from .numbering import Anchor
+from .numbering import Anchor, next_number, number_of
+from .other_defects import Outlined
 from .outlines import (
     LONGEST_CROSSING,
     NEAR,
+    SAME_COURSE,
     SHORTEST_REST,
     covered,
     points_along,
     rest_of,
     stretches,
 )
+from .polygons import closed
+from .regions import Regions
+from .reshaping import CUT, SPLIT, TRACE, Step, parts_of, reshaped
 from .scales import ScaleInput
+from .widest import Widest, with_widest
 
-SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
 LEAST_LOST = 16  # points of an outline
+SHORTEST_BRIDGE = 12  # pixels of a trace between two pieces; less is the two courses differing
 
 Literals = dict[str, dict[str, Any]]
 """From a photograph's pixel hash to its review's `literal`."""
+
+
+class Note(TypedDict):
+    """A note or an urgent mark on one defect."""
+
+    points: list[list[int]]  # a few places (x, y) on the defect
+    text: NotRequired[str]
+    urgent: NotRequired[bool]
 
 
 class Outcome(NamedTuple):
@@ -41,11 +55,19 @@ def _without(
     possible: Sequence[Crack], lines: Iterable[Line | np.ndarray], others: Sequence[Crack]
 ) -> list[Crack]:
     """The possible cracks without their parts along `lines`, unless `others` lie nearer those."""
+    if not possible:
+        return []
     rests = (
         rest_of(crack, stretches(crack, along, LONGEST_CROSSING))
         for crack, along in zip(possible, covered([*possible, *others], lines), strict=False)
     )
     return list(filter(None, rests))
+
+
+def _distinct(cracks: Sequence[Crack], unused: Iterator[int]) -> list[Crack]:
+    """Splitting twice at one place can give two cracks one number."""
+    firsts = {crack.number: crack for crack in reversed(cracks)}
+    return [c if firsts[c.number] is c else replace(c, number=next(unused)) for c in cracks]
 
 
 @dataclass(frozen=True)
@@ -67,11 +89,23 @@ class Review:
     reviewers: dict[str, str] = field(default_factory=dict)  # each one's last edit, in ISO 8601
     disagreements: list[str] = field(default_factory=list)  # between merged reviews, until settled
     originals: list[dict[str, Any]] = field(default_factory=list)  # those reviews' literals
+    steps: list[Step] = field(default_factory=list)  # joins, splits and cuts, in their order
+    excluded_polygons: list[Line] = field(default_factory=list)
+    kept_polygons: list[Line] = field(default_factory=list)  # if any, all the rest is excluded
+    widest: list[Widest] = field(default_factory=list)
+    other_defects: list[Outlined] = field(default_factory=list)
+    defect_notes: list[Note] = field(default_factory=list)
+    urgent: bool = False  # of the photograph itself
 
     @property
     def content(self) -> "Review":
         """The review without its record of numbers, names and times."""
         return replace(self, defects=[], reviewers={})
+
+    @property
+    def without_notes(self) -> "Review":
+        """The review's `content` without its notes and urgent marks."""
+        return replace(self.content, note="", defect_notes=[], urgent=False)
 
     def literal(self) -> dict[str, Any]:
         """The fields that are not empty, as a dict from which `Review(**literal)` is made."""
@@ -87,20 +121,34 @@ class Review:
         """Whether the reviewer marked it as having no scale."""
         return self.scale.get("value") == 0
 
+    @property
+    def regions(self) -> Regions:
+        """The parts of the photograph that are not inspected. It is false if there are none."""
+        return Regions(self.excluded, self.excluded_polygons, self.kept_polygons)
+
+    @property
+    def refused(self) -> list[Line]:
+        """All lines that the user rejected or cut off. A later trace may run along one."""
+        cuts = (step["lines"] for step in self.steps if step["action"] == CUT)
+        return [*self.rejected, *chain(*cuts)]
+
+    @property
+    def self_numbered(self) -> list[list[Line]]:
+        """The lines of the defects that are neither found nor traced, but have a number."""
+        splits = (step["lines"] for step in self.steps if step["action"] == SPLIT)
+        return [*splits, *([closed(other["corners"])] for other in self.other_defects)]
+
     def vouches_for(self, cracks: Sequence[Crack]) -> list[bool]:
-        """For each crack, whether the user drew it, or accepted most of it."""
-        along = covered(cracks, chain(*self.traced, *self.confirmed))
-        return [
-            not crack.is_found or bool(stations.mean() > 0.5)
-            for crack, stations in zip(cracks, along, strict=True)
-        ]
+        """For each crack, whether the user drew or accepted most of it."""
+        parts = parts_of(*cracks)
+        along = covered(parts, chain(*self.traced, *self.confirmed))
+        known = {part: on | (not part.is_found) for part, on in zip(parts, along, strict=True)}
+        stations = (np.concatenate([known[part] for part in parts_of(crack)]) for crack in cracks)
+        return [bool(each.mean() > 0.5) for each in stations]
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """Which points (x, y) lie in no excluded region."""
-        outside = np.ones(len(points), bool)
-        for box in self.excluded:
-            outside &= ~in_box(points, box)
-        return outside
+        return self.regions.outside(points)
 
     def _kept(self, found: Sequence[Crack]) -> list[Crack | None]:
         """What is left of each crack. Regions cut it first, as the user rejects what is left."""
@@ -126,20 +174,35 @@ class Review:
                 possible.append(rest)
         return cracks, possible
 
+    def _unfound_part(self, whole: Crack, cracks: Sequence[Crack]) -> Crack | None:
+        """What a drawn crack adds to `cracks`."""
+        if not (outside := self.outside(whole.points)).any():
+            return None
+        crack = whole.only(outside)
+        (known,) = covered([crack], chain(*(c.lines for c in cracks)), SAME_COURSE)
+        rest = rest_of(crack, known)
+        if rest is None and {"action": TRACE, "lines": whole.drawn_as} in self.steps:
+            bridges = stretches(crack, ~known, SHORTEST_BRIDGE)
+            return crack.only(bridges) if bridges.any() else None
+        return rest
+
     def applied(self, findings: Findings, drawn: Sequence[Crack]) -> Outcome:
         """The cracks that are left. `drawn` are those of `lost`, measured; they fill the gaps."""
         detected, possible = self._detected(findings)
         cracks = list(detected)
         for whole in drawn:
-            if (outside := self.outside(whole.points)).any():
-                crack = whole.only(outside)
-                (known,) = covered([crack], chain(*(c.lines for c in cracks)), SAME_COURSE)
-                cracks += filter(None, [rest_of(crack, known)])
-        if not possible:
-            return Outcome(cracks, [], 0)
+            cracks += filter(None, [self._unfound_part(whole, cracks)])
         possible = _without(possible, chain(*(c.lines for c in cracks[len(detected) :])), detected)
+        known = [*findings.cracks, *findings.possible, *drawn]
+        cracks, possible = reshaped(
+            cracks, possible, self.steps, known, lambda lines: number_of(lines, self.defects)
+        )
+        if any(step["action"] == SPLIT for step in self.steps):
+            first = max([next_number(self.defects), *(crack.number + 1 for crack in known)])
+            cracks = _distinct(cracks, count(first))
         still_open = _without(possible, self.dismissed, cracks)
-        return Outcome(cracks, still_open, len(possible) - len(still_open))
+        dismissed = len(possible) - len(still_open)
+        return Outcome(with_widest(cracks, self.widest), still_open, dismissed)
 
     def lost(self, findings: Findings) -> list[list[Line]]:
         """The traced cracks, and those confirmed ones that the detector no longer finds whole."""
@@ -151,14 +214,3 @@ class Review:
         missing = (present.query(points)[0] > NEAR for points in confirmed)
         gone = (far.sum() > min(LEAST_LOST, len(far) / 2) for far in missing)
         return [*self.traced, *compress(self.confirmed, gone)]
-
-    def share_excluded(self, shape: tuple[int, int]) -> float:
-        """The excluded share, from 0 to 1, of a photograph of this height and width."""
-        boxes = np.clip(np.reshape(self.excluded, (-1, 4)), 0, shape[::-1] * 2)
-        xs, ys = np.unique(boxes[:, ::2]), np.unique(boxes[:, 1::2])
-        cells = np.outer(np.diff(ys), np.diff(xs))
-        inside = np.zeros(cells.shape, bool)
-        for box in boxes:
-            (left, right), (top, bottom) = xs.searchsorted(box[::2]), ys.searchsorted(box[1::2])
-            inside[top:bottom, left:right] = True
-        return float(cells[inside].sum() / (shape[0] * shape[1]))

@@ -10,19 +10,35 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..measuring.cracks import Line, in_box
-from .gauges import readings_of
-from .numbering import Anchor
-from .outlines import LONGEST_CROSSING, NEAR, POINT_SPACING, points_along
-from .review import SAME_COURSE, Review
+from .gauges import Reading, readings_of
+from .numbering import Anchor, number_of
+from .outlines import LONGEST_CROSSING, NEAR, POINT_SPACING, SAME_COURSE, points_along
+from .polygons import closed, in_polygons
+from .reshaping import CUT, TRACE, Step
+from .review import Review
 from .scales import ScaleInput
 
 TRACE_REACH = 48  # pixels; a traced crack may run this far from the line between its clicks
 JOINT = " | "  # between two people's texts
+SAME_DEFECT = 0.5  # the share of one outline's points that lie in, or on, the other
+LISTS = (
+    *("rejected", "traced", "confirmed", "dismissed", "excluded", "excluded_polygons"),
+    *("kept_polygons", "gauges", "widest", "other_defects", "defect_notes", "disagreements"),
+)
 T = TypeVar("T")
 
 
 def _union(first: Sequence[T], second: Sequence[T]) -> list[T]:
     return [*first, *(item for item in second if item not in first)]
+
+
+def _merged_steps(first: Sequence[Step], second: Sequence[Step]) -> list[Step]:
+    """Like `_union`, but a step that one person made twice counts twice."""
+    added = list(second)
+    for step in first:
+        if step in added:
+            added.remove(step)
+    return [*first, *added]
 
 
 def joined_texts(first: str, second: str) -> str:
@@ -55,14 +71,42 @@ def _crack_name(points: np.ndarray, defects: Sequence[Anchor]) -> str:
     return f"the crack at x {x:.0f}, y {y:.0f}"
 
 
+def _kept_points(review: Review, lines: list[Line]) -> np.ndarray:
+    """The points along an accepted or traced crack that the review has not since left out."""
+    points, steps = points_along(lines), review.steps
+    traces = [n for n, step in enumerate(steps) if step == {"action": TRACE, "lines": lines}]
+    cuts = (step["lines"] for step in steps[max(traces, default=0) :] if step["action"] == CUT)
+    return points[review.outside(points) & ~_near(points, chain(*cuts), SAME_COURSE)]
+
+
+def _cuts_into(points: np.ndarray, reach: float, other: Review, keeper: Review) -> list[Step]:
+    """Those cuts of `other` alone that would take a stretch of the crack at these points."""
+    cuts = (step for step in other.steps if step["action"] == CUT and step not in keeper.steps)
+    crack = KDTree(points)
+    return [cut for cut in cuts if _is_stretch(crack.query(points_along(cut["lines"]))[0] < reach)]
+
+
+def _without_regions_over(review: Review, points: np.ndarray, keeper: Review) -> Review:
+    """The review without the regions that exclude any of these points."""
+    is_beyond = review.kept_polygons and not in_polygons(points, review.kept_polygons).all()
+    return replace(
+        review,
+        excluded=[box for box in review.excluded if not in_box(points, box).any()],
+        excluded_polygons=[
+            each for each in review.excluded_polygons if not in_polygons(points, [each]).any()
+        ],
+        # If both kept a region, the merged review keeps both.
+        kept_polygons=[] if is_beyond and not keeper.kept_polygons else review.kept_polygons,
+    )
+
+
 def _yielding(
     other: Review, keeper: Review, defects: Sequence[Anchor]
 ) -> tuple[Review, list[tuple[str, str]]]:
     """`other` without what would drop a crack that `keeper` keeps; and each such crack and deed."""
     theirs, conflicts, yielded = [*other.confirmed, *other.traced], [], other
     for lines in (*keeper.confirmed, *keeper.traced):
-        points = points_along(lines)
-        if not len(points := points[keeper.outside(points)]):
+        if not len(points := _kept_points(keeper, lines)):
             continue
         dropping: list[Line] = []
         if lines not in theirs and not _near(points, chain(*theirs), SAME_COURSE).all():
@@ -72,30 +116,57 @@ def _yielding(
                 if line not in keeper.rejected
                 and _is_stretch(_near(points_along([line]), lines, NEAR))
             ]
-        boxes = [box for box in other.excluded if in_box(points, box).any()]
+        is_excluded = not other.outside(points).all()
+        cuts = _cuts_into(points, TRACE_REACH if lines in keeper.traced else NEAR, other, keeper)
         reach = TRACE_REACH if lines in keeper.traced or other.traced else NEAR
         is_unmarked = other.reviewed and _near(points, chain(*theirs), reach).mean() < 0.5
-        if dropping or boxes or is_unmarked:
-            deed = "rejected" if dropping else "excluded" if boxes else "did not mark"
+        deeds = {
+            "rejected": dropping,
+            "excluded": is_excluded,
+            "cut": cuts,
+            "did not mark": is_unmarked,
+        }
+        if deed := next((deed for deed, is_done in deeds.items() if is_done), None):
             conflicts.append((_crack_name(points, defects), deed))
             yielded = replace(
-                yielded,
+                _without_regions_over(yielded, points, keeper),
                 rejected=[line for line in yielded.rejected if line not in dropping],
-                excluded=[box for box in yielded.excluded if box not in boxes],
+                steps=[step for step in yielded.steps if step not in cuts],
             )
     return yielded, conflicts
 
 
-def _gauge_conflicts(
-    first: Review, second: Review, defects: Sequence[Anchor]
+def _chosen_widths(review: Review) -> list[Reading]:
+    """The widest points that the user placed, as if they were readings in pixels."""
+    return [Reading(each["x"], each["y"], each["width"], each["lines"]) for each in review.widest]
+
+
+def _width_conflicts(
+    firsts: Sequence[Reading], seconds: Sequence[Reading], defects: Sequence[Anchor]
 ) -> Iterator[tuple[str, float, float]]:
-    firsts, seconds = readings_of(first), readings_of(second)
     for one in (reading for reading in firsts if reading not in seconds):
         points = points_along(one.lines or [[[one.x, one.y]] * 2])
         for other in (reading for reading in seconds if reading not in firsts):
             along = _near(points, other.lines or [[[other.x, other.y]] * 2], SAME_COURSE)
             if one.millimetres != other.millimetres and _is_stretch(along):
                 yield _crack_name(points, defects), one.millimetres, other.millimetres
+
+
+def _outlined_twice(
+    first: Review, second: Review, defects: Sequence[Anchor]
+) -> Iterator[tuple[str, int, int]]:
+    """The kind and both numbers of each defect that both outlined, whose area would count twice."""
+
+    def lies_in(inner: Line, outer: Line) -> bool:
+        points = points_along([closed(inner)])
+        inside = in_polygons(points, [outer]) | _near(points, [closed(outer)], NEAR)
+        return bool(inside.mean() >= SAME_DEFECT)
+
+    for one in (each for each in first.other_defects if each not in second.other_defects):
+        for other in (each for each in second.other_defects if each not in first.other_defects):
+            a, b = one["corners"], other["corners"]
+            if one["kind"] == other["kind"] and (lies_in(a, b) or lies_in(b, a)):
+                yield one["kind"], number_of([closed(a)], defects), number_of([closed(b)], defects)
 
 
 def _scale_text(scale: ScaleInput) -> str:
@@ -165,19 +236,28 @@ def merge_reviews(first: Review, second: Review) -> Review:
         *(f"{b} kept {crack}, and {a} {deed} it" for crack, deed in kept_by_second),
         *(
             f"{a} read {x:g} mm on {crack}, and {b} {y:g} mm"
-            for crack, x, y in _gauge_conflicts(first, second, defects)
+            for crack, x, y in _width_conflicts(readings_of(first), readings_of(second), defects)
+        ),
+        *(
+            f"{a} chose a width of {x:.1f} px on {crack}, and {b} {y:.1f} px"
+            for crack, x, y in _width_conflicts(*map(_chosen_widths, (first, second)), defects)  # type: ignore[call-arg]
+        ),
+        *(
+            f"{a} and {b} outlined the same {kind}, as defects {x} and {y}"
+            for kind, x, y in _outlined_twice(first, second, defects)
         ),
         *about_scale,
     ]
-    lists = ("rejected", "traced", "confirmed", "excluded", "gauges", "dismissed", "disagreements")
     originals = _union(first.originals, second.originals)
     if disagreements:
         both = [replace(review, originals=[]).literal() for review in (first, second)]
         originals = _union(originals, both)
-    record |= {name: _union(getattr(one, name), getattr(other, name)) for name in lists}
+    record |= {name: _union(getattr(one, name), getattr(other, name)) for name in LISTS}
     merged = Review(
         **record,
         scale=first.scale if scale == first.scale_input else second.scale,
+        steps=_merged_steps(one.steps, other.steps),
+        urgent=first.urgent or second.urgent,
         note=joined_texts(first.note, second.note),
         reviewed=first.reviewed or second.reviewed,
         reviewed_scale=first.reviewed_scale or second.reviewed_scale,

@@ -21,6 +21,8 @@ Point = Annotated[list[Coordinate], Meta(min_length=2, max_length=2)]
 Box = Annotated[list[Coordinate], Meta(min_length=4, max_length=4)]
 Line = Annotated[list[Point], Meta(min_length=2)]
 Lines = Annotated[list[Line], Meta(min_length=1)]
+Polygon = Annotated[list[Point], Meta(min_length=3, max_length=MOST_BY_HAND)]
+FewPoints = Annotated[list[Point], Meta(min_length=1, max_length=100)]
 Size = Annotated[float, Meta(ge=0, le=1e12)]
 Positive = Annotated[float, Meta(ge=1e-12, le=1e12)]
 Count = Annotated[int, Meta(ge=1, le=FARTHEST)]
@@ -98,7 +100,33 @@ class Gauge(Part):
 
 class Anchor(Part):
     number: Count
-    points: Annotated[list[Point], Meta(min_length=1, max_length=100)]
+    points: FewPoints
+
+
+class Step(Part):
+    action: Literal["join", "trace", "split", "cut"]
+    lines: Lines
+    rest: list[Line] = []
+
+
+class Widest(Part):
+    x: Coordinate
+    y: Coordinate
+    width: Positive
+    low: Size
+    high: Positive
+    lines: Lines
+
+
+class Outlined(Part):
+    kind: Annotated[str, Meta(min_length=1)]
+    corners: Polygon
+
+
+class Note(Part):
+    points: FewPoints
+    text: str = ""
+    urgent: bool = False
 
 
 class OriginalReview(Part):
@@ -115,6 +143,13 @@ class OriginalReview(Part):
     defects: Annotated[list[Anchor], Meta(max_length=MOST_LINES)] = []
     reviewers: dict[str, Annotated[datetime, Meta(tz=True)]] = {}
     disagreements: list[str] = []
+    steps: Annotated[list[Step], Meta(max_length=MOST_BY_HAND)] = []
+    excluded_polygons: Annotated[list[Polygon], Meta(max_length=MOST_BY_HAND)] = []
+    kept_polygons: Annotated[list[Polygon], Meta(max_length=MOST_BY_HAND)] = []
+    widest: Annotated[list[Widest], Meta(max_length=MOST_BY_HAND)] = []
+    other_defects: Annotated[list[Outlined], Meta(max_length=MOST_BY_HAND)] = []
+    defect_notes: Annotated[list[Note], Meta(max_length=MOST_BY_HAND)] = []
+    urgent: bool = False
 
 
 class Review(OriginalReview):
@@ -147,6 +182,11 @@ class Standard(Part):
     under_first: bool
 
 
+class Shortest(Part):
+    length: Positive
+    unit: Literal["mm", "in", "px"]
+
+
 class Heading(Part):
     structure: str
     inspector: str
@@ -163,3 +203,4 @@ class Survey(Part):
     folder: Path
     # Each is a `Photograph`. To decode them all in one call would freeze the canvas.
     photographs: Annotated[list[Raw], Meta(max_length=MOST_PHOTOGRAPHS)]
+    shortest: Shortest | None = None

@@ -17,6 +17,7 @@ from ..progress import Progress, Step, part, silent
 from . import schema
 from .assessment import Criteria, Photograph
 from .document import DetectorRecord, Heading, Survey
+from .hiding import Shortest
 from .known_folders import known_folder, remember_folder
 from .locating import checked, folder_of, found_again, moved_to
 from .records import assessed_fields, assessment_in, scale_in, scale_record
@@ -87,6 +88,7 @@ def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
         [schema.Detector(**asdict(record)) for record in survey.detectors],
         _relative(folder, beside).translate(TO_PRIVATE_USE),
         records,
+        schema.Shortest(*shortest) if (shortest := survey.criteria.shortest) else None,  # type: ignore[arg-type]
     )
 
 
@@ -113,7 +115,8 @@ def _survey_in(record: schema.Survey, beside: PathLike, progress: Progress) -> S
         raise ValueError("its limits do not rise, or do not fit their names")
     if is_address(folder := _resolved(record.folder or ".", beside)):
         raise ValueError("its folder is a web address")
-    criteria, photographs, assessed, skipped = Criteria(standard, record.unit), [], {}, []
+    shortest = Shortest(record.shortest.length, record.shortest.unit) if record.shortest else None
+    criteria, photographs, assessed, skipped = Criteria(standard, record.unit, shortest), [], {}, []
     for index, raw in enumerate(record.photographs):
         progress(Step(index / len(record.photographs), "Reading the survey"))
         try:

@@ -1,5 +1,7 @@
 """A photograph's verdict, and the sentence that explains it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..measuring.findings import Findings
@@ -10,11 +12,12 @@ from .review import Outcome, Review
 from .standards import Standard, length_text
 
 # Tables hold these values, and saved workflows rest on their order.
-VERDICTS = ("cracked", "none found", "cannot assess", "possible crack")
-CRACKED, NONE_FOUND, CANNOT_ASSESS, POSSIBLE_CRACK = VERDICTS
+VERDICTS = ("cracked", "none found", "cannot assess", "possible crack", "other defect")
+CRACKED, NONE_FOUND, CANNOT_ASSESS, POSSIBLE_CRACK, OTHER_DEFECT = VERDICTS
 # As people read them, the most urgent first.
 VERDICT_TEXTS = {
     CRACKED: CRACKED,
+    OTHER_DEFECT: OTHER_DEFECT,
     POSSIBLE_CRACK: POSSIBLE_CRACK,
     CANNOT_ASSESS: CANNOT_ASSESS,
     NONE_FOUND: "no crack found",
@@ -30,11 +33,11 @@ class Verdict(NamedTuple):
 
 def share_excluded(findings: Findings, review: Review) -> float:
     """The excluded share, from 0 to 1, of the part of a photograph that holds data."""
-    if not review.excluded:
+    if not review.regions:
         return 0.0
     if findings.surface is not None and len(findings.surface):
         return 1 - float(review.outside(findings.surface).mean())
-    return review.share_excluded(findings.shape)
+    return review.regions.share(findings.shape)
 
 
 def _fault(quality: Quality, scale: Scale | None, limit: float, unit: str) -> str | None:
@@ -54,6 +57,17 @@ def _no_crack_found(quality: Quality, excluded: float, scale: Scale | None, unit
     blank = f"; {empty:.0f} % of it is blank" if empty >= 1 else ""
     coarse = f"the photograph is too coarse to show cracks under {size}"
     return f"{VERDICT_TEXTS[NONE_FOUND]}{outside}; {coarse}{blank}"
+
+
+def with_other_defects(verdict: Verdict, kinds: Sequence[str]) -> Verdict:
+    """A verdict on cracks, for a photograph that also has defects of these kinds."""
+    if not kinds:
+        return verdict
+    counts = Counter(kinds).items()
+    named = ", ".join(kind if count == 1 else f"{kind} ({count})" for kind, count in counts)
+    if verdict.name == CRACKED:
+        return verdict._replace(remark=f"{verdict.remark}; {named}")
+    return Verdict(OTHER_DEFECT, f"{named}; {verdict.remark}", verdict.is_assessed)
 
 
 def verdict_of(
