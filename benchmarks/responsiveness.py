@@ -72,7 +72,7 @@ def main():
             "select": lambda w: w.gallery.selectAll(),
         },
         OWCrackMeasure: {
-            "next": lambda w: w.panel.photographs.selectRow(1),
+            "next": lambda w: w.panel.list.table.selectRow(1),
             "review": lambda w: w.panel.reviewed.trigger(),
         },
         OWCrackEmbedder: {},

@@ -67,7 +67,7 @@ class TestCrackMeasure(CrackWidgetTest):
             self.panel.view.click(QPointF(400, 100))
         assert self.column("mm_per_pixel", "data") == pytest.approx([np.nan, 0.1], nan_ok=True)
         assert self.column("band") == ["over 0.3 mm", "may be over 0.3 mm"]
-        self.panel.photographs.select([1, 0])
+        self.panel.list.table.select([1, 0])
         self.panel.copy_scale()
         assert self.column("scale_source", "data") == [
             "copied from pier/two.png",
@@ -106,16 +106,16 @@ class TestCrackMeasure(CrackWidgetTest):
         assert (len(self.output("cracks")), self.widget.reviews) == (2, {})
 
     def test_a_note_outlives_the_next_click(self):
-        QTest.keyClicks(self.panel.note, "by the drain ")
+        QTest.keyClicks(self.panel.note.text, "by the drain ")
         self.panel.reviewed.trigger()
         assert self.column("note", "data") == [None, "by the drain"]
-        QTest.keyClicks(self.panel.note, "pipe")
-        self.panel.photographs.selectRow(1)
-        assert self.panel.note.text() == ""
+        QTest.keyClicks(self.panel.note.text, "pipe")
+        self.panel.list.table.selectRow(1)
+        assert self.panel.note.text.toPlainText() == ""
         assert [said["note"] for said in self.widget.reviews.values()] == ["by the drain pipe"]
         wait_until(lambda: self.column("note", "data") == [None, "by the drain pipe"], 60)
         self.panel.undo.trigger()
-        assert self.panel.note.text() == "by the drain"
+        assert self.panel.note.text.toPlainText() == "by the drain"
 
     def test_keys_that_outrun_the_job(self):
         self.panel.cracks.selectRow(0)
@@ -158,11 +158,11 @@ class TestCrackMeasure(CrackWidgetTest):
     def test_tracing_a_missed_crack(self):
         points = self.panel.photo.cracks[0].crack.points[::25].tolist()
         self.give(model=CrackModel(replace(builtin_detector(), threshold=500)))
-        self.panel.photographs.selectRow(1)
+        self.panel.list.table.selectRow(1)
         self.panel.tools["trace"].trigger()
         for point in points:
             self.panel.view.click(QPointF(*point))
-        self.panel.view.finish_trace()
+        self.panel.view.finish_drawing()
         assert self.column("mean_width_px") == pytest.approx([8], rel=0.1)
 
     def test_export(self):

@@ -140,7 +140,7 @@ class TestCrackMeasure(CrackWidgetTest):
 
     def test_lists_and_outputs(self):
         results = ["3.0 px", "possible crack", "possible crack", "no crack found"]
-        assert self.listed(self.panel.photographs, 1) == results
+        assert self.listed(self.panel.list.table, 1) == results
         first, heading, *others = self.listed(self.panel.cracks, 0)
         assert (first, others) == ("1", ["P2", "P3"]) and heading.startswith("Possible cracks")
         assert self.listed(self.panel.cracks, 1)[2:] == ["5.0 px", "not measurable"]
@@ -190,7 +190,7 @@ class TestCrackMeasure(CrackWidgetTest):
         assert self.listed(self.panel.cracks, 5) == ["reviewed", "automatic", "reviewed"]
 
     def test_a_saved_review_and_its_export(self):
-        self.panel.photographs.selectRow(1)
+        self.panel.list.table.selectRow(1)
         self.panel.view.click(QPointF(800, 200))
         self.panel.accept.trigger()
         self.panel.reviewed.trigger()

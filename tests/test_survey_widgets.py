@@ -57,7 +57,7 @@ class TestCrackMeasure(SurveyTest):
         self.reject_the_widest()
         QTest.keyClicks(self.widget.controls.structure, "Bridge 7\r")
         assert self.output("survey").heading.structure == "Bridge 7"
-        QTest.keyClicks(self.widget.panel.note, "wet")
+        QTest.keyClicks(self.widget.panel.note.text, "wet")
         with NO_DETECTING:
             self.widget.export(out := self.root / "out")
             self.settle()
@@ -134,7 +134,7 @@ class TestOpenSurvey(SurveyTest):
         with NO_DETECTING:
             self.give(survey=survey)
             panel = self.widget.panel
-            assert (self.widget.structure, panel.note.text()) == ("Bridge 7", "wet")
+            assert (self.widget.structure, panel.note.text.toPlainText()) == ("Bridge 7", "wet")
             bands = tables.texts_of(found := self.output("cracks"), found.domain["band"])
             assert bands == ["over 0.02 in", "within 0.02 in"]
             assert self.output("survey").criteria == survey.criteria
@@ -142,7 +142,7 @@ class TestOpenSurvey(SurveyTest):
             panel.tools["trace"].trigger()
             for y in (100, 500):
                 panel.view.click(QPointF(450, y))
-            panel.view.finish_trace()
+            panel.view.finish_drawing()
             choose(self.widget.unit_combo, "mm")
             assert sorted(self.numbers()) == [2, 3]
             self.reopen(survey=survey)

@@ -67,7 +67,7 @@ class TestOrangeSeesChanges(CrackWidgetTest):
     def test_reviewing_after_saving(self):
         workflow = Workflow.open(STORED / "version-2.ows").run()
         document, panel = self.document_of(workflow.scheme), workflow["Crack Measure"].panel
-        for act in (panel.reviewed.trigger, lambda: QTest.keyClicks(panel.note, "!")):
+        for act in (panel.reviewed.trigger, lambda: QTest.keyClicks(panel.note.text, "!")):
             document.setModified(False)
             assert not document.isModifiedStrict()
             act()
@@ -87,7 +87,7 @@ class TestAfterACrash(CrackWidgetTest):
         widget = workflow["Crack Measure"]
         widget.panel.cracks.selectRow(0)
         widget.panel.reject.trigger()
-        QTest.keyClicks(widget.panel.note, ", wet")
+        QTest.keyClicks(widget.panel.note.text, ", wet")
         (written,) = journal.journal_folder().glob("*.jsonl")
         changes = [list(json.loads(line).values()) for line in written.read_text().splitlines()]
         assert self.opened().restore_bar.isHidden()  # its widget is still alive
@@ -105,7 +105,10 @@ class TestAfterACrash(CrackWidgetTest):
         assert widget.reviews != reviews and not self.opened().restore_bar.isHidden()
         widget.panel.reviewed.trigger()  # before seeing the offer
         widget.restore_bar.restore.click()
-        assert (widget.reviews, widget.panel.note.text()) == (reviews, "by the drain, wet")
+        assert (widget.reviews, widget.panel.note.text.toPlainText()) == (
+            reviews,
+            "by the drain, wet",
+        )
         self.settle(widget)
         assert len(widget.survey.assessed[0].cracks) == 1
         assert messages(widget.Warning) == "" and self.opened().restore_bar.isHidden()
@@ -125,13 +128,13 @@ class TestAfterACrash(CrackWidgetTest):
         assert subprocess.run(words).returncode == 9
         widget = self.opened()
         widget.restore_bar.restore.click()
-        assert (list(widget.reviews), widget.panel.note.text()) == ([photo.hash], "wet")
+        assert (list(widget.reviews), widget.panel.note.text.toPlainText()) == ([photo.hash], "wet")
 
     def test_discard(self):
         self.crash_after_reviewing()
         widget = self.opened()
         widget.restore_bar.discard.click()
-        assert widget.panel.note.text() == "by the drain"
+        assert widget.panel.note.text.toPlainText() == "by the drain"
         assert widget.restore_bar.isHidden() and self.opened().restore_bar.isHidden()
 
     def test_only_a_workflow_that_lacks_the_changes_is_offered_them(self):

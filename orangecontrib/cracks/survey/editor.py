@@ -12,6 +12,8 @@ from .inspection import drawn_for
 from .notes import Defect
 from .review import Literals, Review
 
+NO_REVIEW = Review()
+
 
 def login_name() -> str:
     """The name of this computer's user, for a reviewer who has given none."""
@@ -37,7 +39,7 @@ class Editor:
         self._unedited: Literals = {}
         self._undo: list[Literals] = []
         self._typing: tuple[str, object] | None = None  # whose note was the last edit
-        self._ahead: dict[int, Assessment] = {}
+        self._ahead: dict[int, tuple[object, Assessment]] = {}  # with the literal that it is of
 
     def use(self, survey: Survey | None) -> None:
         """From now on, edits apply to this survey's photographs."""
@@ -57,17 +59,21 @@ class Editor:
         """A photograph under its newest review, but for new traces, which `reassessed` measures."""
         assert self.survey is not None
         assessed = self.survey.assessed[index]
-        known, literal = self._ahead.get(index, assessed), self.reviews.get(assessed.hash, {})
-        if known.review.literal() == literal:
-            return known
-        review = Review(**literal)
-        if known.review.without_notes == review.without_notes:
-            known = known.with_note(review)
-        else:
-            drawn = drawn_for(review.lost(known.findings), assessed.drawn)
-            known = replace(known, review=review, drawn=drawn)
-        self._ahead[index] = known
+        literal = self.reviews.get(assessed.hash)
+        made_from, known = self._ahead.get(index, (..., assessed))
+        if made_from is not literal:
+            known = self._under(Review(**literal) if literal else NO_REVIEW, known, assessed)
+            self._ahead[index] = literal, known
         return known
+
+    @staticmethod
+    def _under(review: Review, known: Assessment, assessed: Assessment) -> Assessment:
+        if review == known.review:
+            return known
+        if known.review.without_notes == review.without_notes:
+            return known.with_note(review)
+        drawn = drawn_for(review.lost(known.findings), assessed.drawn)
+        return replace(known, review=review, drawn=drawn)
 
     def edit(self, indices: Sequence[int], change: Callable[[Assessment], Review]) -> bool:
         """Applies a function of `edits` to these photographs. True if anything changed."""

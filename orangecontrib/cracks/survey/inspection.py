@@ -40,8 +40,12 @@ def inspect(
     reviews: Literals | None = None,
     progress: Progress = silent,
     run_options: RunOptions = CACHED,
+    on_measured: Callable[[int, Assessment], None] | None = None,
 ) -> Survey:
-    """The survey of these photographs, with any `reviews` applied to them."""
+    """The survey of these photographs, with any `reviews` applied to them.
+
+    `on_measured` is given each photograph's place and its unreviewed result, as soon as it has one.
+    """
     criteria, assessed, skipped = criteria or Criteria(), {}, []
     paths = [photograph.path for photograph in photographs]
     for found in compute_each(paths, FindingsJob(detector), "Inspecting", progress, run_options):
@@ -52,6 +56,8 @@ def inspect(
         assessed[found.index] = Assessment(
             photographs[found.index], found.source.hash, findings, Review(), [], criteria
         )
+        if on_measured:
+            on_measured(found.index, assessed[found.index])
     survey = Survey((DetectorRecord.of(detector),), criteria, photographs, assessed, skipped)
     if not reviews:
         return survey

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..measuring.cracks import Line
 
+MOST_CORNERS = 300
 STRIPS = 500  # into which a polygon is sliced for its area, besides one at each corner
 
 
@@ -18,6 +19,15 @@ def box_corners(box: Sequence[float]) -> list[list[float]]:
     """The corners of a box of left, top, right and bottom."""
     left, top, right, bottom = box
     return [[left, top], [right, top], [right, bottom], [left, bottom]]
+
+
+def corners_of(points: Sequence[Sequence[float]], tolerance: float) -> Line:
+    """A freehand loop as whole-pixel corners that stay within `tolerance` pixels of it."""
+    from skimage.measure import approximate_polygon
+
+    while len(corners := approximate_polygon(np.array(points), tolerance)) > MOST_CORNERS:
+        tolerance *= 2
+    return np.rint(corners).astype(int).tolist()
 
 
 def in_polygons(points: np.ndarray, polygons: Iterable[Line]) -> np.ndarray:

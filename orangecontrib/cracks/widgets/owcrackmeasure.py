@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtWidgets import QFileDialog, QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
@@ -24,6 +26,7 @@ from ..progress import Progress, part
 from ..survey.document import Heading
 from ..survey.editor import Editor
 from ..survey.grading import DISPUTED, SCALE_CHANGED
+from ..survey.hiding import PIXELS, Shortest
 from ..survey.inspection import reassessed
 from ..survey.locating import checked
 from ..survey.review import Literals
@@ -34,7 +37,7 @@ from .common.choices import choice_combo, column_combo, offer
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.survey_signal import Survey
 from .common.texts import listed, photographs_text, text_label
-from .crack_measure.job import Request, Result, measure
+from .crack_measure.job import Feed, Request, Result, measure
 from .crack_measure.journal import Journal
 from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
@@ -59,7 +62,7 @@ class OWCrackMeasure(BuiltinWidget):
     icon = "icons/CrackMeasure.svg"
     priority = 70
     keywords = "crack measure, width, length, inspection, report, survey"
-    opening_size = (1200, 700)
+    opening_size = (1320, 700)
 
     class Inputs:
         data = Input("Data", Table)
@@ -71,6 +74,7 @@ class OWCrackMeasure(BuiltinWidget):
         data = Output("Data", Table)
         skipped = Output("Skipped Images", Table)
         survey = Output("Survey", Survey)
+        other_defects = Output("Other Defects", Table)
 
     class Warning(BuiltinWidget.Warning):
         no_column = Msg("The data has no column '{}', so it gives no scale.")
@@ -84,6 +88,7 @@ class OWCrackMeasure(BuiltinWidget):
 
     class Information(BuiltinWidget.Information):
         exported = Msg("The survey, report, tables and masks are in {}.")
+        not_hidden = Msg("Nothing is hidden in {} without a scale.\nGive the length in px.")
         absent = Msg("The reviews of {} that are not here are kept.\n{}")
 
     scale_rule = Setting("none", schema_only=True)
@@ -94,6 +99,8 @@ class OWCrackMeasure(BuiltinWidget):
     limits = Setting("0.2 0.5")
     limits_unit = Setting("mm")
     unit = Setting("mm")
+    shortest = Setting(0.0, schema_only=True)
+    shortest_unit = Setting("mm", schema_only=True)
     structure = Setting("", schema_only=True)
     inspector = Setting("", schema_only=True)
     date = Setting("", schema_only=True)
@@ -102,6 +109,8 @@ class OWCrackMeasure(BuiltinWidget):
     reviews_taken = Setting({}, schema_only=True)
     fields_taken = Setting({}, schema_only=True)  # see `_take_fields`
 
+    _grown = pyqtSignal(object, object)  # from the worker: a feed, and its survey so far
+
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
@@ -109,6 +118,8 @@ class OWCrackMeasure(BuiltinWidget):
         self.saved: Survey | None = None
         self._source: Survey | tuple[Table, Detector] | None = None
         self._exporting = False
+        self._feed: Feed | None = None  # of the first job on this source, while that runs
+        self._grown.connect(self._show_so_far, Qt.QueuedConnection)
         self.journal = Journal()
         self.editor = Editor(self.reviews, self._reviews_changed)
         self.panel = ReviewPanel(self, self.editor)
@@ -121,13 +132,16 @@ class OWCrackMeasure(BuiltinWidget):
         self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
         self._scale_controls()
         self._limit_controls()
+        self._hiding_controls()
         self._report_controls()
         gui.rubber(self.controlArea)
         self.refresh()
 
     @property
     def survey(self) -> Survey | None:
-        """What is on screen, with the report's fields as they are now."""
+        """What is on screen, with the report's fields as they are now. None until complete."""
+        if self._feed:
+            return None
         heading = Heading(self.structure, self.inspector, self.date or str(datetime.date.today()))
         return self.editor.survey and replace(self.editor.survey, heading=heading)
 
@@ -157,6 +171,19 @@ class OWCrackMeasure(BuiltinWidget):
         self.unit_combo = choice_combo(self, "unit", units, self.reassess)
         box.layout().addWidget(self.unit_combo)
 
+    def _hiding_controls(self) -> None:
+        box = gui.hBox(self.controlArea, "Hide cracks shorter than")
+        box.setToolTip(
+            "Leave short cracks out of the lists, tables and masks. Each photograph's worst crack "
+            "stays, and its caption gives the hidden total."
+        )
+        spin = gui.doubleSpin(box, self, "shortest", 0, 1e5, 10, decimals=1, callback=self.reassess)
+        spin.setSpecialValueText("none")
+        spin.setKeyboardTracking(False)
+        units = {unit: unit for unit in (*MM_IN, PIXELS)}
+        self.shortest_combo = choice_combo(self, "shortest_unit", units, self.reassess)
+        box.layout().addWidget(self.shortest_combo)
+
     def _report_controls(self) -> None:
         form = QFormLayout()
         gui.widgetBox(self.controlArea, "Report", orientation=form)
@@ -170,7 +197,7 @@ class OWCrackMeasure(BuiltinWidget):
         form.addRow("Element:", self.element_combo)
         self.export_button = gui.button(None, self, "Export…", self._export_as, autoDefault=False)
         self.export_button.setToolTip(
-            "Write the survey, the report, both tables and the masks into a new folder."
+            "Write the survey, the report, the tables and the masks into a new folder."
         )
         form.addRow(self.export_button)
 
@@ -199,9 +226,15 @@ class OWCrackMeasure(BuiltinWidget):
         scales = sorted({repr(photograph.scale) for photograph in survey.photographs})
         marks = {**asdict(survey.heading), "unit": unit, "limits": repr(standard)}
         marks["scales"] = content_hash(repr(scales).encode())
+        marks["shortest"] = str(survey.criteria.shortest or "")
+        length, length_unit = survey.criteria.shortest or (0.0, self.shortest_unit)
+        special: dict[str, dict[str, Any]] = {
+            "limits": limits,
+            "scales": {"scale_rule": "none"},
+            "shortest": {"shortest": length, "shortest_unit": length_unit},
+        }
         for field, mark in marks.items():
             if mark != self.fields_taken.get(field):
-                special = {"limits": limits, "scales": {"scale_rule": "none"}}
                 for setting, value in special.get(field, {field: mark}).items():
                     setattr(self, setting, value)
         self.fields_taken = marks
@@ -226,9 +259,13 @@ class OWCrackMeasure(BuiltinWidget):
         return self.scale_column or (SCALE if usual else "")
 
     def _show_controls(self) -> None:
-        combos = self.rule_combo, self.standard_combo, self.limits_unit_combo, self.unit_combo
-        values = self.scale_rule, self.standard, self.limits_unit, self.unit
-        for combo, value in zip(combos, values, strict=True):  # a survey may have set them
+        for combo, value in (  # a survey may have set them
+            (self.rule_combo, self.scale_rule),
+            (self.standard_combo, self.standard),
+            (self.limits_unit_combo, self.limits_unit),
+            (self.unit_combo, self.unit),
+            (self.shortest_combo, self.shortest_unit),
+        ):
             combo.setCurrentIndex(combo.findData(value))
         self.rule_combo.setItemText(0, "As in the survey" if self.saved else SCALE_RULES["none"][0])
         self.element_combo.setEnabled(self.saved is None)
@@ -261,6 +298,7 @@ class OWCrackMeasure(BuiltinWidget):
         message(photographs_text(len(names)), listed(names), shown=bool(names))
 
     def reset(self) -> None:
+        self._feed = None
         self.editor.remember_scales()
         self.panel.set_survey(None, fresh=True)
         self._set_exporting(False)
@@ -284,7 +322,7 @@ class OWCrackMeasure(BuiltinWidget):
 
     def reassess(self) -> None:
         """Applies changed settings or reviews. It inspects only if there is no survey yet."""
-        if self.editor.survey is None:
+        if self.editor.survey is None and not self._feed:
             self.refresh()
             return
         self.Error.failed.clear()
@@ -300,35 +338,61 @@ class OWCrackMeasure(BuiltinWidget):
         self.Warning.no_column(column, shown=missing and bool(column))
         return ScaleRule(kind, self.scale_value, column) if kind and not missing else None
 
+    @property
+    def _held(self) -> WorkflowReviews:
+        return WorkflowReviews(self.reviews, self.reviewed_files, self.reviews_taken)
+
     def _run(self) -> None:
         self._show_controls()
         if self._source is None:
             return
         request = Request(
             self._source,
-            self.editor.survey,
-            WorkflowReviews(self.reviews, self.reviewed_files, self.reviews_taken),
+            None if self._feed else self.editor.survey,
+            self._held,
             self._rule(),
             None if self.element_column == SUBFOLDER else self.element_column,
             self.standard,
             self.limits,
             self.limits_unit,
             self.unit,
+            Shortest(self.shortest, self.shortest_unit) if self.shortest else None,
         )
+        if self._feed:
+            self._feed.request = request
+            return
+        feed = Feed(request, self._grown.emit)
+        self._feed = None if request.shown else feed
         self.export_button.setEnabled(False)
-        self.run(partial(measure, request), self._finished)
+        self.run(partial(measure, feed), self._finished)
+
+    def _show_survey(self, survey: Survey) -> None:
+        self.panel.set_survey(survey, fresh=self.editor.survey is None)
+        self._store_reviews()
+
+    def _show_so_far(self, feed: Feed, survey: Survey) -> None:
+        if feed is self._feed:
+            self.editor.replace_reviews(self._held.fitted_to(survey).reviews)
+            self._show_survey(survey)
+            if self.restore_bar.isHidden():
+                self.restore_bar.look()
 
     def _finished(self, result: Result) -> None:
-        survey, fresh = result.survey, self.editor.survey is None
-        if fresh:  # nothing could be edited meanwhile
-            self.editor.replace_reviews(result.held.reviews)
-            self.reviews_taken = result.held.taken
-        self.panel.set_survey(survey, fresh)
-        self._store_reviews()
+        survey, feed, self._feed = result.survey, self._feed, None
+        if feed:
+            # Photographs can be reviewed while they are inspected, but not while a survey opens.
+            held = result.held if self.saved else self._held.fitted_to(survey)
+            self.editor.replace_reviews(held.reviews)
+            self.reviews_taken = held.taken
+        self._show_survey(survey)
         self._show_messages(survey)
-        if fresh:
+        if feed:
+            self.panel.start_at_worst()
             self.restore_bar.look()
-        self._send(result)
+        if feed and feed.request is not result.request:
+            self._run()
+        else:
+            self._send(result)
 
     def _show_messages(self, survey: Survey) -> None:
         self.show_skipped(survey.skipped)
@@ -341,15 +405,21 @@ class OWCrackMeasure(BuiltinWidget):
         self._list(self.Warning.changed, changed)
         self._list(self.Information.absent, absent)
         self._list(self.Warning.missing, survey.missing_texts())
+        in_length = self.shortest and self.shortest_unit != PIXELS
+        self._count(self.Information.not_hidden, sum(not p.scale for p in photos if in_length))
 
     def _send(self, result: Result | None) -> None:
         self.export_button.setEnabled(bool(result and result.survey.assessed))
         self.Outputs.cracks.send(result and result.cracks)
+        self.Outputs.other_defects.send(result and result.other_defects)
         self.Outputs.data.send(result and result.images)
         self.Outputs.skipped.send(result and result.skipped)
         self.Outputs.survey.send(result and self.survey)
 
     def on_exception(self, error: BaseException) -> None:
+        if self._feed:  # a part of the photographs must not pass for all of them
+            self._feed = None
+            self.panel.set_survey(None, fresh=True)
         if not self._exporting:  # what is on the outputs no longer fits the settings
             self._send(None)
         self._set_exporting(False)
@@ -389,6 +459,7 @@ class OWCrackMeasure(BuiltinWidget):
         self.run(job, done)
 
     def onDeleteWidget(self) -> None:
+        self._feed = None
         self.panel.set_survey(None, fresh=True)  # a pause in typing must start no job
         self.journal.close()
         super().onDeleteWidget()

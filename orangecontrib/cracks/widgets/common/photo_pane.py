@@ -93,6 +93,11 @@ class PhotoPane(PlotWidget):
         self.box.sigRangeChangedManually.connect(lambda: setattr(self, "_fitted", False))
         self.box.sigResized.connect(lambda: self.fit() if self._fitted else None)
 
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the whole photograph is shown, as it is until the user zooms or pans."""
+        return self._fitted
+
     def fit(self) -> None:
         """Show the whole photograph, and keep it fitted when the pane is resized."""
         self._fitted = True

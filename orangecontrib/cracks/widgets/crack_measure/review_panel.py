@@ -1,56 +1,82 @@
-"""Crack Measure's main area: the photographs, one of them with its cracks, and the tools."""
+"""Crack Measure's main area: the photographs, one of them with its defects, and the tools."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from AnyQt.QtCore import Qt, QTimer, pyqtSignal
-from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
+from AnyQt.QtGui import QAction, QImage, QKeySequence
 from AnyQt.QtWidgets import (
-    QFormLayout,
     QInputDialog,
     QLabel,
-    QLineEdit,
+    QMenu,
     QSplitter,
+    QStackedWidget,
     QToolBar,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from ...imaging.reading import read_image
-from ...measuring.cracks import Crack
+from ...measuring.cracks import Crack, Line
+from ...measuring.jobs import grey_of
+from ...measuring.snapping import snapped
+from ...measuring.spots import Spot, spot_on
+from ...progress import Progress
 from ...reporting.sheets import reviewers_text
-from ...survey import edits
+from ...survey import crack_edits, edits
 from ...survey.assessment import Assessment
 from ...survey.document import Survey
 from ...survey.editor import Editor
-from ...survey.grading import DISPUTED, NEW_CRACKS, REVIEWED, SCALE_CHANGED
+from ...survey.grading import POSSIBLE, REVIEWED, Graded
+from ...survey.notes import Defect, Said, name_of
+from ...survey.polygons import corners_of
 from ...survey.review import Review
 from ...survey.scales import ScaleInput, clicked_scale
-from ...survey.standards import MM_IN, POSSIBLE_COLOUR
-from ...survey.verdicts import POSSIBLE_CRACK
+from ...survey.standards import MM_IN
+from ...survey.widest import has_chosen_width
 from ..common.photo_pane import pyramid
 from ..common.pictures import PictureLoader
-from ..common.row_table import Row, RowTable
 from .crack_table import CrackTable
-from .crack_view import EXCLUDE, SCALE, SELECT, TRACE, CrackView
+from .crack_view import CrackView
+from .note_box import NoteBox
+from .photo_list import PhotoList
+from .profile_box import ProfileBox
+from .tools import (
+    DEFECT,
+    EXCLUDE,
+    KEEP,
+    SELECT,
+    SHORTEN,
+    SPLIT,
+    TOOLS,
+    TRACE,
+    WIDTH,
+    ToolBar,
+    action,
+    bar_of,
+)
 
-TOOLS = {
-    SELECT: ("Select", "Click a crack, or Shift-drag around several. Scroll to zoom, drag to pan."),
-    TRACE: ("Trace", "Click along a missed crack, then double-click or press Enter."),
-    EXCLUDE: ("Exclude", "Drag around a region that is not to be inspected."),
-    SCALE: ("Scale", "Click both ends of something whose length you know."),
-}
 NOTE_PAUSE = 500  # milliseconds after the last letter
-MARKS = {REVIEWED: "✓ ", SCALE_CHANGED: "⚠ ", NEW_CRACKS: "⚠ ", DISPUTED: "⚠ "}
+STROKE_REACH = 7  # pixels on the screen, by which a hand may miss the crack that it follows
+BY_TOOL: dict[str, Callable[..., Review]] = {
+    TRACE: edits.tracing,
+    SHORTEN: crack_edits.erasing,
+    EXCLUDE: edits.excluding_polygon,
+    KEEP: edits.keeping_polygon,
+}
 
 
-def _same_cracks(one: Assessment | None, other: Assessment | None) -> bool:
-    if not (one and other and one.hash == other.hash and len(one.lines) == len(other.lines)):
-        return False
-    pairs = zip(one.lines, other.lines, strict=True)
-    return all(np.array_equal(a.crack.points, b.crack.points) for a, b in pairs)
+class _Picture(NamedTuple):
+    levels: list[QImage]
+    grey: np.ndarray
+
+
+def _read_picture(path: str, _progress: Progress) -> _Picture:
+    pixels = read_image(path)
+    return _Picture(pyramid(pixels), grey_of(pixels))
 
 
 def _caption(photo: Assessment, fault: object) -> str:
@@ -58,6 +84,26 @@ def _caption(photo: Assessment, fault: object) -> str:
         return f"{photo.photograph.name} cannot be shown: {fault}."
     review = f" Review by {reviewers_text(photo)}." if photo.review.reviewers else ""
     return f"{photo.photograph.name}: {photo.remark}.{review}"
+
+
+def _column(holder: QWidget, *parts: QWidget) -> QWidget:
+    """The splitters among the parts take the room that is left."""
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(3)
+    for part in parts:
+        layout.addWidget(part, int(isinstance(part, QSplitter)))
+    return holder
+
+
+def _splitter(way: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    """The greatest part grows with the window."""
+    splitter = QSplitter(way, childrenCollapsible=False)
+    for number, (part, size) in enumerate(sizes.items()):
+        splitter.addWidget(part)
+        splitter.setStretchFactor(number, int(size == max(sizes.values())))
+    splitter.setSizes(list(sizes.values()))
+    return splitter
 
 
 class ReviewPanel(QWidget):
@@ -69,242 +115,308 @@ class ReviewPanel(QWidget):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
         super().__init__(parent)
         self.editor = editor
-        self._order: list[int] = []
         self._typing = QTimer(self, singleShot=True, interval=NOTE_PAUSE)
-        self._levels: object = None
+        self._picture: _Picture | None = None
+        self._spot: Spot | None = None
+        self._in_use = False  # the user has begun on this survey
         self.view = CrackView()
-        self.photographs = RowTable({"Photograph": 0, "Result": 14})
-        self.photographs.setTextElideMode(Qt.ElideMiddle)
+        self.list = PhotoList(editor)
         self.cracks = CrackTable()
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
-        self.note = QLineEdit(placeholderText="on this photograph, for the report")
+        self.note = NoteBox()
+        self.profile = ProfileBox()
         self.loader = PictureLoader(self, most=2)
-        self._lay_out(self._toolbar())
+        self.toolbar = ToolBar(self._own_kinds)
+        self.tools = self.toolbar.tools
+        self._add_general_actions()
+        self._lay_out(self._decision_bar())
 
         self.loader.loaded.connect(self._show_picture)
-        self.photographs.changed.connect(self._show_photograph)
-        self.cracks.changed.connect(self._draw)
+        self.toolbar.changed.connect(self._tool_changed)
+        self.list.changed.connect(self._photograph_chosen)
+        self.cracks.changed.connect(self._defects_chosen)
         self.cracks.doubleClicked.connect(self._zoom)
-        self.note.textChanged.connect(self._type_note)
+        self.note.typed.connect(self._type_note)
+        self.note.urgent.clicked.connect(self._mark_urgent)
+        self.profile.use.clicked.connect(lambda: self._place_widest(self._spot))
+        self.profile.reset.clicked.connect(lambda: self._place_widest(None))
         self._typing.timeout.connect(self._finish_note)
         self.view.picked.connect(self._picked)
+        self.view.pointed.connect(self._pointed)
+        self.view.drawn.connect(self._drawn)
+        self.view.stroked.connect(self._stroked)
+        self.view.boxed.connect(lambda box: self.edit(edits.excluding, box))
         self.view.spanned.connect(self._ask_length)
-        self.view.traced.connect(lambda line: self.edit(edits.tracing, line))
-        self.view.excluded.connect(lambda box: self.edit(edits.excluding, box))
 
-    def _toolbar(self) -> QToolBar:
-        bar, group = QToolBar(), QActionGroup(self)
+    def _add_general_actions(self) -> None:
+        tip = "Draw over the cracks, or see them bare"
+        self.lines = action(self, "Lines", "L", tip, self._draw, checked=True)
+        self.undo = action(self, "Undo", QKeySequence.Undo, "Take back the last change", self._undo)
+        menu = QMenu("Clear", self)
+        self.clear_regions = menu.addAction("Regions", lambda: self.edit(edits.including_all))
+        self.clear = menu.addAction("Whole Review", lambda: self.edit(edits.clearing))
+        menu.menuAction().setToolTip("Forget this photograph's regions, or its whole review")
+        bar_of(self.toolbar, [], [self.lines, self.undo, menu.menuAction()])
+        self.toolbar.widgetForAction(menu.menuAction()).setPopupMode(QToolButton.InstantPopup)
+        self._drawing_keys = [
+            QAction(self, shortcut=QKeySequence(key), triggered=act, enabled=False)
+            for key, act in (
+                (Qt.Key_Return, self.view.finish_drawing),
+                (Qt.Key_Enter, self.view.finish_drawing),
+                (Qt.Key_Backspace, self.view.take_back_click),
+            )
+        ]
+        self.addActions([*self._drawing_keys, action(self, "", Qt.Key_Escape, "", self._escape)])
 
-        def add(
-            title: str, keys: Any, tip: str, act: Callable[[], None], checkable: bool = False
-        ) -> QAction:
-            action = QAction(title, self, checkable=checkable, shortcut=QKeySequence(keys))
-            action.setToolTip(f"{tip} ({action.shortcut().toString()})" if keys else tip)
-            action.triggered.connect(lambda: act())
-            bar.addAction(action)
-            return action
+    def _decision_bar(self) -> QToolBar:
+        self.accept = action(self, "Accept", "A", "These possible cracks are cracks", self._accept)
+        self.reject = action(self, "Reject", Qt.Key_Delete, "Drop these defects", self._reject)
+        self.join = action(self, "Join", "J", "These are one crack", self._join)
+        self.gauge = action(self, "Gauge", "G", "Type in this crack's width", self._ask_gauge)
+        tip = "I have checked this photograph, and dismiss the possible cracks that are left"
+        self.reviewed = action(self, "Reviewed", "R", tip, self._mark, checked=False)
+        tip = "Mark this photograph as reviewed, and go to the next one that is not"
+        self.next = action(self, "Reviewed, Next ›", "N", tip, self._mark_and_go_on)
+        decisions = [self.accept, self.reject, self.join, self.gauge]
+        return bar_of(QToolBar(), decisions, [self.reviewed, self.next])
 
-        self.tools = {
-            name: group.addAction(add(title, "", tip, self._tool_changed, True))
-            for name, (title, tip) in TOOLS.items()
-        }
-        self.tools[SELECT].setChecked(True)
-        bar.addSeparator()
-        self.accept = add("Accept", "A", "These possible cracks are cracks", self._accept)
-        self.reject = add("Reject", Qt.Key_Delete, "These are no cracks", self._reject)
-        self.gauge = add("Gauge", "G", "Type in this crack's width", self._ask_gauge)
-        self.undo = add("Undo", QKeySequence.Undo, "Take back the last change", self._take_back)
-        self.clear = add("Clear", "", "Forget this photograph's review", self._clear)
-        bar.addSeparator()
-        self.lines = add("Lines", "L", "Draw over the cracks, or see them bare", self._draw, True)
-        self.lines.setChecked(True)
-        done = "I have checked this photograph, and dismiss the possible cracks that are left"
-        self.reviewed = add("Reviewed", "R", done, self._mark, True)
-        finish = QAction(self, triggered=self.view.finish_trace)
-        finish.setShortcuts([Qt.Key_Return, Qt.Key_Enter])
-        finish.setEnabled(False)
-        self.tools[TRACE].toggled.connect(finish.setEnabled)
-        self.addAction(finish)
-        return bar
-
-    def _lay_out(self, toolbar: QToolBar) -> None:
-        def column(holder: QWidget, *parts: QWidget) -> QWidget:
-            layout = QVBoxLayout(holder)
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.setSpacing(3)
-            for part in parts:
-                layout.addWidget(part, int(part is self.view or isinstance(part, QSplitter)))
-            return holder
-
-        note = QWidget()
-        form = QFormLayout(note)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.setFieldGrowthPolicy(QFormLayout.ExpandingFieldsGrow)
-        form.addRow("Note:", self.note)
-        lower = QSplitter(Qt.Horizontal, childrenCollapsible=False)
-        lower.addWidget(self.photographs)
-        lower.addWidget(column(QWidget(), self.cracks, note))
-        lower.setSizes([270, 550])
-        both = QSplitter(Qt.Vertical, childrenCollapsible=False)
-        both.addWidget(column(QWidget(), self.view, self.caption))
-        both.addWidget(lower)
-        both.setSizes([460, 170])
-        column(self, toolbar, both)
-
-    @property
-    def _current(self) -> list[int]:
-        """The index of the photograph shown, if there is one."""
-        place = self.photographs.currentIndex().row()
-        return [self._order[place]] if self.editor.survey and place >= 0 else []
+    def _lay_out(self, decisions: QToolBar) -> None:
+        self._details = QStackedWidget()
+        self._details.addWidget(self.note)
+        self._details.addWidget(self.profile)
+        upper = _splitter(Qt.Horizontal, {self.list: 320, self.view: 700})
+        lower = _splitter(Qt.Horizontal, {self.cracks: 720, self._details: 300})
+        parts = {_column(QWidget(), upper, self.caption): 470}
+        parts[_column(QWidget(), decisions, lower)] = 165
+        _column(self, self.toolbar, _splitter(Qt.Vertical, parts))
 
     @property
     def photo(self) -> Assessment | None:
-        return next(map(self.editor.photo, self._current), None)
+        index = self.list.current
+        return None if index is None else self.editor.photo(index)
 
     @property
     def _missing(self) -> str | None:
         """Why the photograph shown cannot be pictured, if it cannot."""
-        missing = self.editor.survey.missing if self.editor.survey else {}
-        return next(map(missing.get, self._current), None)
+        index, survey = self.list.current, self.editor.survey
+        return survey.missing.get(index) if survey and index is not None else None
 
     @property
     def is_editable(self) -> bool:
         """Whether a photograph is shown. Nobody can review one that is missing."""
-        return bool(self._current) and not self._missing
+        return self.list.current is not None and not self._missing
 
     @property
     def _unit(self) -> str:
         return self.editor.survey.criteria.unit if self.editor.survey else "mm"
 
+    @property
+    def _only(self) -> Defect | None:
+        """The selected defect, if just one is."""
+        chosen = self.cracks.chosen
+        return chosen[0] if len(chosen) == 1 else None
+
+    @property
+    def _chosen_lines(self) -> list[Graded]:
+        return [defect for defect in self.cracks.chosen if isinstance(defect, Graded)]
+
+    @property
+    def _chosen_cracks(self) -> list[Crack]:
+        return [graded.crack for graded in self._chosen_lines]
+
+    def _own_kinds(self) -> list[str]:
+        reviews = self.editor.reviews.values()
+        return sorted({d["kind"] for review in reviews for d in review.get("other_defects", ())})
+
     def set_survey(self, survey: Survey | None, fresh: bool) -> None:
-        """Shows a survey. Only a `fresh` one is sorted, so that an edit moves no row."""
+        """Shows a survey. Unless it is `fresh`, it has all the photographs of the last one."""
+        if fresh:
+            self._in_use = False
+            self.list.clear()
+            self.loader.use(_read_picture)
         self.editor.use(survey)
-        assessed = survey.assessed if survey else {}
-        if fresh:
-            self._order = sorted(assessed, key=lambda index: assessed[index].urgency, reverse=True)
-            self.loader.use(lambda path, _: pyramid(read_image(path)))
-        self.photographs.show_rows(len(self._order), self._photograph_row)
-        if fresh:
-            self.photographs.select([0] if assessed else [])
-        self.setEnabled(bool(assessed))
+        self.list.refresh()
+        self.setEnabled(bool(survey and survey.assessed))
         self._show_photograph()
 
-    def _photograph_row(self, place: int) -> Row:
-        photo, unit = self.editor.photo(self._order[place]), self._unit
-        name = MARKS.get(photo.status, "") + photo.photograph.name
-        if not photo.cracks:
-            colour = POSSIBLE_COLOUR if photo.verdict == POSSIBLE_CRACK else None
-            return (name, photo.verdict_text), colour
-        return (name, photo.width_text(photo.cracks[0], unit)), photo.cracks[0].band.colour
+    def start_at_worst(self) -> None:
+        """Once all are measured, unless the user has already begun on another."""
+        is_viewing = not self.view.is_fitted or self.toolbar.tool != SELECT
+        if not (self._in_use or is_viewing):
+            self.list.sort()
+            self.list.go_to_top()
+            self._show_photograph()
+
+    def _photograph_chosen(self) -> None:
+        self._in_use = True
+        self._show_photograph()
 
     def _show_photograph(self) -> None:
         photo = self.photo
         self.cracks.show_photograph(photo, self._unit)
-        if not _same_cracks(photo, self.view.photo):
-            self.cracks.select([])
-        if self.note.text().strip() != (note := photo.review.note if photo else ""):
-            self.note.setText(note)
         self.reviewed.setChecked(bool(photo and photo.status == REVIEWED))
-        for control in (self.note, self.reviewed, *self.tools.values()):
+        for control in (self.reviewed, *self.tools.values()):
             control.setEnabled(self.is_editable)
-        self._enable_taking_back()
         self._show_picture()
         self._draw()
         self.shown.emit()
 
     def _enable_taking_back(self) -> None:
-        self.clear.setEnabled(bool(self.is_editable and self.photo and self.photo.review.literal()))
+        review = self.photo.review if self.photo and self.is_editable else Review()
+        self.clear.setEnabled(bool(review.literal()))
+        self.clear_regions.setEnabled(bool(review.regions))
         self.undo.setEnabled(self.editor.can_undo)
 
     def _show_picture(self) -> None:
         photo = self.photo
-        levels = self.loader.get(photo.photograph.path) if photo and not self._missing else None
-        if levels is not self._levels:
-            self._levels = levels
-            self.view.photograph.set_levels(levels if isinstance(levels, list) else [])
+        loaded = self.loader.get(photo.photograph.path) if photo and not self._missing else None
+        picture = loaded if isinstance(loaded, _Picture) else None
+        if picture is not self._picture:
+            self._picture = picture
+            self.view.photograph.set_levels(picture.levels if picture else [])
             self.view.fit()
-        fault = levels if isinstance(levels, Exception) else self._missing
+        self.next.setEnabled(bool(picture))  # so that no quick hand clears a photograph unseen
+        fault = loaded if isinstance(loaded, Exception) else self._missing
         text = _caption(photo, fault) if photo else ""
-        self.caption.setText(text if self.view.tool == SELECT else TOOLS[self.view.tool][1])
+        self.caption.setText(text if self.view.tool == SELECT else TOOLS[self.view.tool].hint)
 
     def _draw(self) -> None:
-        selected = self.cracks.selected
-        editable = self.is_editable
-        self.view.show_cracks(self.photo, selected, editable and self.lines.isChecked())
-        self.accept.setEnabled(editable and bool(self._chosen_possible()))
-        self.reject.setEnabled(editable and bool(selected))
-        self.gauge.setEnabled(editable and len(selected) == 1)
+        photo, editable, lines, only = self.photo, self.is_editable, self._chosen_lines, self._only
+        self.view.show_cracks(photo, self.cracks.selected, editable and self.lines.isChecked())
+        self.accept.setEnabled(editable and any(graded.status == POSSIBLE for graded in lines))
+        self.reject.setEnabled(editable and bool(self.cracks.selected))
+        self.join.setEnabled(editable and len(lines) > 1)
+        self.gauge.setEnabled(editable and isinstance(only, Graded))
+        self.note.setEnabled(editable)
+        said = photo.said_of(only) if photo else Said()
+        self.note.show_note(name_of(only) if only else "this photograph", said)
+        if not isinstance(only, Graded) or self.view.tool != WIDTH:
+            self._spot = None
+        is_chosen = isinstance(only, Graded) and has_chosen_width(only.crack)
+        self.profile.show_spot(self._spot, photo.scale if photo else None, self._unit, is_chosen)
+        self.view.show_spot(self._spot)
+        self._enable_taking_back()
 
     def _tool_changed(self) -> None:
-        self.view.use_tool(next(name for name, action in self.tools.items() if action.isChecked()))
+        self.view.use_tool(tool := self.toolbar.tool)
+        self._details.setCurrentWidget(self.profile if tool == WIDTH else self.note)
+        for key in self._drawing_keys:
+            key.setEnabled(tool != SELECT)
+        self.cracks.setFocus()  # or the next key would be typed into the note
         self._show_picture()
+        self._defects_chosen()
+
+    def _escape(self) -> None:
+        """Ends the drawing, or else the tool's use, or else the selection."""
+        if self.note.text.hasFocus():
+            self.cracks.setFocus()
+        elif self.toolbar.tool == SELECT:
+            self._picked([], False)
+        elif not self.view.drop_clicks():
+            self.tools[SELECT].trigger()
+
+    def _defects_chosen(self, point: Any = None) -> None:
+        """The Width tool measures at `point`, or else at the selected crack's widest point."""
+        only, self._spot, self._in_use = self._only, None, True
+        if self.view.tool == WIDTH and isinstance(only, Graded) and self._picture:
+            point = np.array(point or only.widest_point)
+            self._spot = spot_on(self._picture.grey, only.crack, point)
+        self._draw()
 
     def _picked(self, places: list[int], adds: bool) -> None:
         self.cracks.select(sorted(set(places) ^ set(self.cracks.selected if adds else [])))
         self.cracks.setFocus()
-        self._draw()
+        self._defects_chosen()
 
-    def _chosen(self) -> list[Crack]:
-        lines = self.photo.lines if self.photo else []
-        return [lines[place].crack for place in self.cracks.selected]
+    def _pointed(self, place: int, point: list[float]) -> None:
+        if self.view.tool == WIDTH:
+            self.cracks.select([place])
+            self._defects_chosen(point)
+        elif photo := self.photo:
+            change = crack_edits.splitting if self.view.tool == SPLIT else crack_edits.shortening
+            self.edit(change, photo.lines[place].crack, point)
 
-    def _chosen_possible(self) -> list[int]:
-        """Their places among the possible cracks."""
-        sure = len(self.photo.cracks) if self.photo else 0
-        return [place - sure for place in self.cracks.selected if place >= sure]
+    def _drawn(self, corners: Line) -> None:
+        if self.view.tool != DEFECT:
+            self.edit(BY_TOOL[self.view.tool], corners)
+        elif self.edit(edits.outlining, corners, self.toolbar.kind) and self.photo:
+            self._picked([len(self.photo.defects) - 1], False)  # to show its area, and take a note
+
+    def _stroked(self, points: list[list[float]]) -> None:
+        if self.view.tool != TRACE:
+            self._drawn(corners_of(points, self.view.pixel))
+        elif self._picture:
+            corners = snapped(self._picture.grey, np.array(points), STROKE_REACH * self.view.pixel)
+            if corners[1:]:
+                self._drawn(corners)
 
     def _zoom(self) -> None:
-        if (photo := self.photo) and self.cracks.selected:
-            graded = photo.lines[self.cracks.selected[0]]
-            if self._chosen_possible():  # it is judged by its course, not by its width
-                self.view.frame_whole(graded.crack)
+        for defect in self.cracks.chosen[:1]:
+            if not isinstance(defect, Graded):
+                self.view.frame_whole(np.array(defect.corners))
+            elif defect.status == POSSIBLE:  # it is judged by its course, not by its width
+                self.view.frame_whole(defect.crack.points)
             else:
-                self.view.frame(*graded.widest_point, *graded.widest_point)
+                self.view.frame(*defect.widest_point, *defect.widest_point)
 
-    def edit(self, change: Callable[..., Review], *given: Any) -> None:
-        """Applies a function of `edits` to the photograph shown."""
-        if self.is_editable and self.editor.edit(
-            self._current, lambda photo: change(photo, *given)
-        ):
+    def edit(self, change: Callable[..., Review], *given: Any) -> bool:
+        """Applies a function of `edits` to the photograph shown. True if anything changed."""
+        index = self.list.current
+        if index is None or not self.is_editable:
+            return False
+        if changed := self.editor.edit([index], lambda photo: change(photo, *given)):
             self.announce()
+        return changed
 
-    def announce(self) -> None:
+    def announce(self, go_to: int | None = None) -> None:
         """Shows an edit at once; the outputs follow in the background."""
         self._typing.stop()
-        self.photographs.viewport().update()
-        self._show_photograph()
+        self.list.refresh(go_to)
+        self._photograph_chosen()
         self.edited.emit()
 
-    def _take_back(self) -> None:
-        changed, shown = self.editor.undo(), self.photo
-        if self.editor.survey and not (shown and shown.hash in changed):
-            assessed = self.editor.survey.assessed
-            places = [n for n, index in enumerate(self._order) if assessed[index].hash in changed]
-            self.photographs.select(places[:1])
-        self.announce()
+    def _undo(self) -> None:
+        changed, shown, survey = self.editor.undo(), self.photo, self.editor.survey
+        if survey is None or (shown and shown.hash in changed):
+            self.announce()
+        else:
+            self.announce(next((n for n, p in survey.assessed.items() if p.hash in changed), None))
 
-    def _decide(self, change: Callable[..., Review]) -> None:
+    def _possible_places(self) -> list[int]:
+        photo = self.photo
+        return self.cracks.in_order(range(len(photo.cracks), len(photo.lines))) if photo else []
+
+    def _decide(self, change: Callable[..., Review], chosen: list[Any]) -> None:
         """From a possible crack it moves on to the next, so that each takes one key."""
-        decided = self._chosen_possible()
-        self.edit(change, self._chosen())
-        if decided and (photo := self.photo) and photo.possible:
-            self.cracks.select([len(photo.cracks) + min(*decided, len(photo.possible) - 1)])
-            self.view.keep_in_sight(*self._chosen())
-            self._draw()
+        selected = self.cracks.selected
+        decided = [n for n, place in enumerate(self._possible_places()) if place in selected]
+        self.edit(change, chosen)
+        if decided and (places := self._possible_places()):
+            self.cracks.select([places[min(*decided, len(places) - 1)]])
+            self.view.keep_in_sight(*self._chosen_cracks)
+            self._defects_chosen()
 
     def _accept(self) -> None:
-        self._decide(edits.accepting)
+        self._decide(edits.accepting, self._chosen_cracks)
 
     def _reject(self) -> None:
-        self._decide(edits.rejecting)
+        chosen = self.cracks.chosen
+        self._decide(edits.rejecting, [d.crack if isinstance(d, Graded) else d for d in chosen])
 
-    def _clear(self) -> None:
-        self.edit(edits.clearing)
+    def _join(self) -> None:
+        self.edit(crack_edits.joining, self._chosen_cracks)
+
+    def _place_widest(self, spot: Spot | None) -> None:
+        for crack in self._chosen_cracks[:1]:
+            self.edit(crack_edits.placing_widest, crack, spot)
 
     def _type_note(self, text: str) -> None:
         """Each letter is kept at once, as a tool's button or Save does not end the typing."""
-        if any(self.editor.type_note(index, text) for index in self._current):
+        index = self.list.current
+        if index is not None and self.editor.type_note(index, text, self._only):
+            self._in_use = True
             self._typing.start()
+            self.cracks.show_photograph(self.photo, self._unit)
             self._enable_taking_back()
 
     def _finish_note(self) -> None:
@@ -313,8 +425,16 @@ class ReviewPanel(QWidget):
         elif self.editor.survey:  # a job of ours would cut an export short
             self._typing.start()
 
+    def _mark_urgent(self, urgent: bool) -> None:
+        self.edit(edits.noting, self.note.text.toPlainText(), urgent, self._only)
+
     def _mark(self) -> None:
         self.edit(edits.marking, self.reviewed.isChecked())
+
+    def _mark_and_go_on(self) -> None:
+        if (index := self.list.current) is not None and self.is_editable:
+            self.editor.edit([index], lambda photo: edits.marking(photo, True))
+            self.announce(self.list.next_unreviewed())
 
     def _ask_millimetres(self, title: str, question: str) -> float | None:
         unit = self._unit
@@ -325,7 +445,7 @@ class ReviewPanel(QWidget):
         width = self._ask_millimetres(
             "Gauge Reading", "The crack's greatest width in {} (0 for no reading):"
         )
-        if width is not None and (chosen := self._chosen()):
+        if width is not None and (chosen := self._chosen_cracks):
             self.edit(edits.gauging, chosen[0], width)
 
     def _ask_length(self, pixels: float) -> None:
@@ -339,7 +459,6 @@ class ReviewPanel(QWidget):
     def copy_scale(self) -> None:
         if (photo := self.photo) and (scale := photo.review.scale_input):
             copied = replace(scale, source=f"copied from {photo.photograph.name}")
-            selected = (self._order[place] for place in self.photographs.selected)
-            others = [index for index in selected if self.editor.photo(index).hash != photo.hash]
+            others = [n for n in self.list.selected if self.editor.photo(n).hash != photo.hash]
             if self.editor.edit(others, lambda other: edits.scaling(other, copied)):
                 self.announce()

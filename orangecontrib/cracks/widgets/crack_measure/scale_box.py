@@ -45,5 +45,5 @@ class ScaleBox:
         self._box.setEnabled(self._panel.is_editable)
         self.unscaled.setChecked(bool(photo and photo.review.is_unscaled))
         self.copy_button.setEnabled(
-            bool(photo and photo.review.scale and self._panel.photographs.selected[1:])
+            bool(photo and photo.review.scale and self._panel.list.selected[1:])
         )
