@@ -7,6 +7,7 @@ from .cracks import Line
 from .lines import evenly
 from .profiles import brightness, distances_along, normals_of
 
+HAND_REACH = 7  # pixels on the screen, by which a hand may miss the crack that it follows
 LEAST_STEP, MOST_STEPS = 2, 1000  # pixels between profiles, and profiles in a stroke
 REACH_RANGE = 4, 60  # pixels to each side of the stroke
 GRAIN = 1.0  # pixels; the sigma across the stroke that keeps the line from following the grain

@@ -22,7 +22,7 @@ from AnyQt.QtWidgets import (
 from ...imaging.reading import read_image
 from ...measuring.cracks import Crack, Line
 from ...measuring.jobs import grey_of
-from ...measuring.snapping import snapped
+from ...measuring.snapping import HAND_REACH, snapped
 from ...measuring.spots import Spot, spot_on
 from ...progress import Progress
 from ...reporting.sheets import reviewers_text
@@ -60,7 +60,6 @@ from .tools import (
 )
 
 NOTE_PAUSE = 500  # milliseconds after the last letter
-STROKE_REACH = 7  # pixels on the screen, by which a hand may miss the crack that it follows
 BY_TOOL: dict[str, Callable[..., Review]] = {
     TRACE: edits.tracing,
     SHORTEN: crack_edits.erasing,
@@ -346,7 +345,7 @@ class ReviewPanel(QWidget):
         if self.view.tool != TRACE:
             self._drawn(corners_of(points, self.view.pixel))
         elif self._picture:
-            corners = snapped(self._picture.grey, np.array(points), STROKE_REACH * self.view.pixel)
+            corners = snapped(self._picture.grey, np.array(points), HAND_REACH * self.view.pixel)
             if corners[1:]:
                 self._drawn(corners)
 
