@@ -181,10 +181,10 @@ def time_edits(path):
     for tool, gesture in gestures.items():
         panel.tools[tool].trigger()
         panel.cracks.selectAll()
+        application.processEvents()
         for name, act in (tool, gesture), ("reviewed", panel.reviewed.trigger):
             start = time.perf_counter()
-            act()
-            widget.repaint()
+            act()  # an edit paints the panel before it returns
             shown = time.perf_counter() - start
             settle()
             print(f"  {name}: {shown:.3f} s; outputs after {time.perf_counter() - start:.2f} s")

@@ -1,17 +1,20 @@
 """From a freehand stroke near a crack to a line on that crack."""
 
+from itertools import groupby
+
 import numpy as np
 from scipy import ndimage
 
 from .cracks import Line
 from .lines import evenly
 from .profiles import brightness, distances_along, normals_of
+from .simplifying import simplified
 
-HAND_REACH = 7  # pixels on the screen, by which a hand may miss the crack that it follows
+HAND_REACH = 6  # pixels on the screen, by which a hand may miss the crack that it follows
 LEAST_STEP, MOST_STEPS = 2, 1000  # pixels between profiles, and profiles in a stroke
 REACH_RANGE = 4, 60  # pixels to each side of the stroke
-GRAIN = 1.0  # pixels; the sigma across the stroke that keeps the line from following the grain
-BEND = 0.02  # the darkness that a sidestep as long as the step ahead must gain
+GRAIN = 0.7  # pixels; the sigma across the stroke that keeps the line from following the grain
+BEND = 0.06  # the darkness that a sidestep as long as the step ahead must gain
 STRAY = 0.03  # the darkness that the line must gain at the full reach from the stroke
 STEEPEST = 2  # pixels aside for each pixel ahead
 TOLERANCE = 1.5  # pixels between the line and its corners
@@ -41,8 +44,6 @@ def _best_route(gains: np.ndarray, step: float) -> np.ndarray:
 
 def snapped(grey: np.ndarray, stroke: np.ndarray, reach: float) -> Line:
     """The corners (x, y) of the dark line that runs within `reach` pixels of a stroke."""
-    from skimage.measure import approximate_polygon
-
     reach = int(np.clip(reach, *REACH_RANGE))
     step = max(LEAST_STEP, distances_along(stroke)[-1] / MOST_STEPS)
     guide = evenly(stroke, step)
@@ -50,5 +51,4 @@ def snapped(grey: np.ndarray, stroke: np.ndarray, reach: float) -> Line:
     darkness = _darkness(brightness(grey, guide, normals, offsets), reach)
     route = _best_route(darkness - STRAY * (offsets / reach) ** 2, step)
     points = np.clip(guide + normals * offsets[route, None], 0, np.subtract(grey.shape[::-1], 1))
-    corners = np.rint(approximate_polygon(points, TOLERANCE)).astype(int)
-    return corners[np.r_[True, np.diff(corners, axis=0).any(1)]].tolist()
+    return [corner for corner, _ in groupby(simplified(points, TOLERANCE))]

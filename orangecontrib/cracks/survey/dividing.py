@@ -8,6 +8,7 @@ from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
 from ..measuring.cracks import Crack
+from ..measuring.simplifying import distances_to_segments
 
 
 def _graph(links: np.ndarray, weights: np.ndarray, size: int) -> coo_array:
@@ -38,10 +39,7 @@ def shorter_side(crack: Crack, point: Sequence[float]) -> np.ndarray:
     links, count = _links(crack), len(crack.stations)
     if not len(links):
         return np.zeros(count, bool)
-    first, second = crack.points[links.T]
-    spans, offsets = second - first, np.asarray(point) - first
-    shares = np.clip((offsets * spans).sum(1) / np.maximum((spans**2).sum(1), 1e-9), 0, 1)
-    broken = np.linalg.norm(offsets - shares[:, None] * spans, axis=1).argmin()
+    broken = distances_to_segments(np.asarray(point), *crack.points[links.T]).argmin()
     left = np.delete(links, broken, 0)
     sides = csgraph.connected_components(_graph(left, np.ones(len(left)), count), False)[1]
     return np.asarray(sides == np.bincount(sides, crack.stations["step"]).argmin())

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from ..measuring.cracks import STATION, Crack, Line
 from ..measuring.lines import evenly
 from ..measuring.profiles import distances_along
+from ..measuring.simplifying import simplified
 
 NEAR = 8  # pixels beside a crack's own edge
 SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
@@ -20,11 +21,7 @@ ON_THE_LINE = 2.5  # pixels; so near a line, a station lies along it whichever c
 
 def outline(crack: Crack) -> list[Line]:
     """The crack's lines as a few corners (x, y) each. A speck has the same corner twice."""
-    from skimage.measure import approximate_polygon
-
-    lines = (
-        np.rint(approximate_polygon(line, TOLERANCE)).astype(int).tolist() for line in crack.lines
-    )
+    lines = (simplified(line, TOLERANCE) for line in crack.lines)
     return [line if line[1:] else line * 2 for line in lines]
 
 

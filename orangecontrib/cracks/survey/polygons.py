@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..measuring.cracks import Line
+from ..measuring.simplifying import simplified
 
 MOST_CORNERS = 300
 STRIPS = 500  # into which a polygon is sliced for its area, besides one at each corner
@@ -23,11 +24,9 @@ def box_corners(box: Sequence[float]) -> list[list[float]]:
 
 def corners_of(points: Sequence[Sequence[float]], tolerance: float) -> Line:
     """A freehand loop as whole-pixel corners that stay within `tolerance` pixels of it."""
-    from skimage.measure import approximate_polygon
-
-    while len(corners := approximate_polygon(np.array(points), tolerance)) > MOST_CORNERS:
+    while len(corners := simplified(np.array(points), tolerance)) > MOST_CORNERS:
         tolerance *= 2
-    return np.rint(corners).astype(int).tolist()
+    return corners
 
 
 def in_polygons(points: np.ndarray, polygons: Iterable[Line]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from AnyQt.QtCore import (
@@ -122,7 +123,7 @@ class RowTable(QTableView):
         self, count: int, row: Callable[[int], Row], headings: Sequence[int] = ()
     ) -> None:
         """The selection stays if the number of rows does. The rows in `headings` have one text."""
-        self._quiet, self.rows.row = True, row
+        self._quiet, self.rows.row = True, cache(row)
         if (count, headings) != (self.rows.count, self.rows.headings):
             scrolled = self.verticalScrollBar().value()
             self.rows.beginResetModel()

@@ -372,6 +372,7 @@ class ReviewPanel(QWidget):
         self._typing.stop()
         self.list.refresh(go_to)
         self._photograph_chosen()
+        self.repaint()  # now, as the job that follows would slow the painting down
         self.edited.emit()
 
     def _undo(self) -> None:
