@@ -1,4 +1,4 @@
-"""How many mouse actions bring a bridge photograph in line with its outline, and how fast each shows.
+"""The mouse actions that bring a bridge photograph in line with its outline, and their speed.
 
 A simulated reviewer sees the whole photograph in Crack Measure's pane, at 1366 by 768, and never
 zooms. It has two gestures: a loop with Shorten around lines that the outline lacks, and a stroke

@@ -14,7 +14,7 @@ def simplified(points: np.ndarray, tolerance: float) -> list[list[int]]:
     """Whole-pixel corners (x, y) of a line that stays within `tolerance` pixels of the points.
 
     This is Douglas and Peucker's method, with all pieces divided at once. scikit-image's takes
-    ten times as long, and half a second to import, which the first edit would have to wait for.
+    four times as long, and half a second to import, which the first edit would have to wait for.
     """
     corners, places = np.unique([0, len(points) - 1]), np.arange(len(points) - 1)
     while len(corners) < len(points):

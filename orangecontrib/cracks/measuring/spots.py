@@ -15,10 +15,10 @@ from .profiles import (
     crack_normals,
     smooth,
 )
-from .widths import PROFILE_SMOOTHING, dips_along, widths_along
+from .widths import MOST_WIDENING, PROFILE_SMOOTHING, dips_along, widths_along
 
 STATIONS_BESIDE = 12  # to each side of the point; they give the crack's direction there
-PROFILES_BESIDE = 3  # to each side of the point; they give the first guess at its width
+PROFILES_BESIDE = 3  # to each side of the point; they give the width of a hole there
 LEAST_WIDTH = 0.01  # pixels
 MARGIN = 400  # pixels around those stations, beyond which no profile reaches
 
@@ -75,10 +75,13 @@ def spot_on(grey: np.ndarray, crack: Crack, point: np.ndarray) -> Spot | None:
     guess = max(float(own) / 2, FIRST_HALF_WIDTH)
     is_light = is_pale(shown, np.column_stack([points, np.full(len(points), guess)]))
     dark = ~shown if is_light else shown
-    near = points[max(there - PROFILES_BESIDE, 0) : there + PROFILES_BESIDE + 1]
-    half = np.full(len(points), settled_half_width(dark, near, guess))
-    dips, normals = dips_along(dark, points, half), crack_normals(points, half)
-    width, low, high = widths_along(dips)[:, there].tolist()
+    half = np.full(len(points), guess)
+    dips = dips_along(dark, points, half)
+    if not dips.seen[there] or dips.apparent[there] > MOST_WIDENING * 2 * guess:  # as in a hole
+        near = points[max(there - PROFILES_BESIDE, 0) : there + PROFILES_BESIDE + 1]
+        half[:] = settled_half_width(dark, near, guess)
+        dips = dips_along(dark, points, half)
+    normals, (width, low, high) = crack_normals(points, half), widths_along(dips)[:, there].tolist()
     middles = points + normals * dips.centre[there]
     offsets = ACROSS * (REACH_HALF_WIDTHS * max(half[0], width / 2) + REACH_MARGIN)
     light = smooth(brightness(shown, middles, normals, offsets), PROFILE_SMOOTHING)[there]

@@ -31,6 +31,11 @@ def points_along(lines: Iterable[Line | np.ndarray]) -> np.ndarray:
     return np.vstack([np.empty((0, 2)), *points])
 
 
+def near_lines(points: np.ndarray, lines: Iterable[Line], reach: float) -> np.ndarray:
+    """Which points (x, y) lie within `reach` pixels of the lines."""
+    return np.asarray(KDTree(points_along(lines)).query(points)[0] < reach)
+
+
 def unmeasured(lines: list[Line]) -> Crack:
     """A drawn crack that runs exactly along the lines, and has no width."""
     parts = []

@@ -26,10 +26,10 @@ from .polygons import closed
 from .regions import Regions
 from .reshaping import CUT, SPLIT, TRACE, Step, parts_of, reshaped
 from .scales import ScaleInput
+from .tracing import bridges, unfound_part
 from .widest import Widest, with_widest
 
 LEAST_LOST = 16  # points of an outline
-SHORTEST_BRIDGE = 12  # pixels of a trace between two pieces; less is the two courses differing
 
 Literals = dict[str, dict[str, Any]]
 """From a photograph's pixel hash to its review's `literal`."""
@@ -127,10 +127,14 @@ class Review:
         return Regions(self.excluded, self.excluded_polygons, self.kept_polygons)
 
     @property
+    def cut(self) -> list[Line]:
+        """The lines of the stretches that the user cut off. A later trace may run along one."""
+        return [line for step in self.steps if step["action"] == CUT for line in step["lines"]]
+
+    @property
     def refused(self) -> list[Line]:
-        """All lines that the user rejected or cut off. A later trace may run along one."""
-        cuts = (step["lines"] for step in self.steps if step["action"] == CUT)
-        return [*self.rejected, *chain(*cuts)]
+        """All lines that the user rejected or cut off."""
+        return [*self.rejected, *self.cut]
 
     @property
     def self_numbered(self) -> list[list[Line]]:
@@ -174,24 +178,21 @@ class Review:
                 possible.append(rest)
         return cracks, possible
 
-    def _unfound_part(self, whole: Crack, cracks: Sequence[Crack]) -> Crack | None:
+    def _added_by(self, whole: Crack, cracks: Sequence[Crack]) -> Crack | None:
         """What a drawn crack adds to `cracks`."""
         if not (outside := self.outside(whole.points)).any():
             return None
         crack = whole.only(outside)
-        (known,) = covered([crack], chain(*(c.lines for c in cracks)), SAME_COURSE)
-        rest = rest_of(crack, known)
-        if rest is None and {"action": TRACE, "lines": whole.drawn_as} in self.steps:
-            bridges = stretches(crack, ~known, SHORTEST_BRIDGE)
-            return crack.only(bridges) if bridges.any() else None
-        return rest
+        if {"action": TRACE, "lines": whole.drawn_as} in self.steps:
+            return bridges(crack, cracks, self.cut)
+        return unfound_part(crack, cracks)
 
     def applied(self, findings: Findings, drawn: Sequence[Crack]) -> Outcome:
         """The cracks that are left. `drawn` are those of `lost`, measured; they fill the gaps."""
         detected, possible = self._detected(findings)
         cracks = list(detected)
         for whole in drawn:
-            cracks += filter(None, [self._unfound_part(whole, cracks)])
+            cracks += filter(None, [self._added_by(whole, cracks)])
         possible = _without(possible, chain(*(c.lines for c in cracks[len(detected) :])), detected)
         known = [*findings.cracks, *findings.possible, *drawn]
         cracks, possible = reshaped(

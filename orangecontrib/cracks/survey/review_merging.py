@@ -1,6 +1,6 @@
 """Two reviews of one photograph as one. Where they disagree, the more cautious one holds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from ..measuring.cracks import Line, in_box
 from .gauges import Reading, readings_of
 from .numbering import Anchor, number_of
-from .outlines import LONGEST_CROSSING, NEAR, POINT_SPACING, SAME_COURSE, points_along
+from .outlines import LONGEST_CROSSING, NEAR, POINT_SPACING, SAME_COURSE, near_lines, points_along
 from .polygons import closed, in_polygons
 from .reshaping import CUT, TRACE, Step
 from .review import Review
@@ -47,10 +47,6 @@ def joined_texts(first: str, second: str) -> str:
     return first if first == second else JOINT.join(parts)
 
 
-def _near(points: np.ndarray, lines: Iterable[Line], reach: float) -> np.ndarray:
-    return np.asarray(KDTree(points_along(lines)).query(points)[0] < reach)
-
-
 def _is_stretch(along: np.ndarray) -> bool:
     """Whether these points of a line are more than a crossing."""
     return bool(along.sum() > min(LONGEST_CROSSING / POINT_SPACING, len(along) / 2))
@@ -76,7 +72,7 @@ def _kept_points(review: Review, lines: list[Line]) -> np.ndarray:
     points, steps = points_along(lines), review.steps
     traces = [n for n, step in enumerate(steps) if step == {"action": TRACE, "lines": lines}]
     cuts = (step["lines"] for step in steps[max(traces, default=0) :] if step["action"] == CUT)
-    return points[review.outside(points) & ~_near(points, chain(*cuts), SAME_COURSE)]
+    return points[review.outside(points) & ~near_lines(points, chain(*cuts), SAME_COURSE)]
 
 
 def _cuts_into(points: np.ndarray, reach: float, other: Review, keeper: Review) -> list[Step]:
@@ -109,17 +105,17 @@ def _yielding(
         if not len(points := _kept_points(keeper, lines)):
             continue
         dropping: list[Line] = []
-        if lines not in theirs and not _near(points, chain(*theirs), SAME_COURSE).all():
+        if lines not in theirs and not near_lines(points, chain(*theirs), SAME_COURSE).all():
             dropping = [
                 line
                 for line in (*other.rejected, *other.dismissed)
                 if line not in keeper.rejected
-                and _is_stretch(_near(points_along([line]), lines, NEAR))
+                and _is_stretch(near_lines(points_along([line]), lines, NEAR))
             ]
         is_excluded = not other.outside(points).all()
         cuts = _cuts_into(points, TRACE_REACH if lines in keeper.traced else NEAR, other, keeper)
         reach = TRACE_REACH if lines in keeper.traced or other.traced else NEAR
-        is_unmarked = other.reviewed and _near(points, chain(*theirs), reach).mean() < 0.5
+        is_unmarked = other.reviewed and near_lines(points, chain(*theirs), reach).mean() < 0.5
         deeds = {
             "rejected": dropping,
             "excluded": is_excluded,
@@ -147,7 +143,7 @@ def _width_conflicts(
     for one in (reading for reading in firsts if reading not in seconds):
         points = points_along(one.lines or [[[one.x, one.y]] * 2])
         for other in (reading for reading in seconds if reading not in firsts):
-            along = _near(points, other.lines or [[[other.x, other.y]] * 2], SAME_COURSE)
+            along = near_lines(points, other.lines or [[[other.x, other.y]] * 2], SAME_COURSE)
             if one.millimetres != other.millimetres and _is_stretch(along):
                 yield _crack_name(points, defects), one.millimetres, other.millimetres
 
@@ -159,7 +155,7 @@ def _outlined_twice(
 
     def lies_in(inner: Line, outer: Line) -> bool:
         points = points_along([closed(inner)])
-        inside = in_polygons(points, [outer]) | _near(points, [closed(outer)], NEAR)
+        inside = in_polygons(points, [outer]) | near_lines(points, [closed(outer)], NEAR)
         return bool(inside.mean() >= SAME_DEFECT)
 
     for one in (each for each in first.other_defects if each not in second.other_defects):
