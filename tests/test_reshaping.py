@@ -149,6 +149,13 @@ def test_a_loop_erases_cracks_and_possible_ones_inside_it():
     assert lengths(do(survey, edits.accepting, [4])) == about({1: 300, 3: 350, 4: 350})
 
 
+def test_no_speck_is_left_that_a_review_could_not_accept():
+    assert not do(start(), crack_edits.splitting, 3, (100, 300)).reviews
+    survey = edited(start(), 0, crack_edits.erasing, box_corners((102, 250, 800, 350)))
+    assert lengths(survey) == about({1: 300, 2: 200})
+    assert edited(survey, 0, edits.marking, True).assessed[0].status == "reviewed"
+
+
 def test_a_cut_does_not_pass_to_a_neighbour():
     beside = line((100, 308), (700, 308), width=2)
     survey = do(start(LOW, beside, possible=()), crack_edits.shortening, 1, (500, 300))
@@ -270,8 +277,8 @@ def test_any_reshaping_changes_only_what_it_names(steps):
             assert before[one] / 2 - 1 <= now[one] <= before[one] + 1e-3
         elif action == "trace":
             assert max(now.values()) > 470
-        else:
-            assert sum(now.values()) == pytest.approx(total, abs=0.1)
+        else:  # erasing also takes any lone station that it would leave
+            assert sum(now.values()) == pytest.approx(total, abs=10 if action == "erase" else 0.1)
         fresh, stored = start(possible=()), literal_eval(repr(survey.reviews))
         assert lengths(reassessed(fresh, fresh.photographs, fresh.criteria, stored)) == now
     for merged in (merge(survey, start(possible=())), merge(survey, survey)):

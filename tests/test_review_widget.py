@@ -64,11 +64,12 @@ class Reviewing(CrackWidgetTest):
             QTest.mouseClick(self.view.viewport(), Qt.LeftButton, keys, self.on_screen(place))
 
     def drag(self, *places, button=Qt.LeftButton):
+        end = self.on_screen(places[-1])  # now, as the drag may move the photograph
         self.move(places[0])
         QTest.mousePress(self.view.viewport(), button, pos=self.on_screen(places[0]))
         for place in places[1:]:
             self.move(place, button)
-        QTest.mouseRelease(self.view.viewport(), button, pos=self.on_screen(places[-1]))
+        QTest.mouseRelease(self.view.viewport(), button, pos=end)
 
     def press(self, key, keys=Qt.NoModifier):
         QTest.keyClick(QApplication.focusWidget() or self.widget, key, keys)

@@ -12,7 +12,7 @@ from .dividing import shorter_side
 from .edits import confirming, rejecting
 from .outlines import outline
 from .polygons import in_polygons
-from .reshaping import CUT, JOIN, SPLIT, Step
+from .reshaping import CUT, JOIN, SPLIT, Step, is_speck
 from .review import Review
 from .widest import Widest, holder_of
 
@@ -40,7 +40,7 @@ def joining(photo: Assessment, cracks: Sequence[Crack]) -> Review:
 
 def splitting(photo: Assessment, crack: Crack, point: Sequence[float]) -> Review:
     """The review with a crack in two at `point` (x, y). The longer side keeps the number."""
-    if not (side := shorter_side(crack, point)).any():
+    if not (side := shorter_side(crack, point)).any() or is_speck(crack.only(side)):
         return photo.review
     lines, rest = _sides(crack, side)
     return _with_steps(photo.review, Step(action=SPLIT, lines=lines, rest=rest))

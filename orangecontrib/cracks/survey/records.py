@@ -4,6 +4,7 @@ Reading raises ValueError for values that the schema admits, but that make no se
 """
 
 import math
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -120,14 +121,14 @@ def _review_record(literal: dict[str, Any]) -> dict[str, Any]:
 
 
 def _review_in(record: schema.OriginalReview) -> Review:
-    outlines = chain(
+    outlines: Iterable[Any] = chain(
         record.traced,
         record.confirmed,
         (each.lines for each in (*record.gauges, *record.widest, *record.steps)),  # type: ignore[attr-defined]
         (step.rest for step in record.steps),
     )
     others = (closed(other.corners) for other in record.other_defects)  # type: ignore[arg-type]
-    lines = chain(record.rejected, record.dismissed, others, *outlines)
+    lines: Iterable[Any] = chain(record.rejected, record.dismissed, others, *outlines)
     length = sum(sum(map(math.dist, line, line[1:])) for line in lines)
     _require(length <= LONGEST_REVIEW, "the lines of its review are too long")
     ordered = all(left <= right and top <= bottom for left, top, right, bottom in record.excluded)

@@ -38,15 +38,16 @@ class Regions(NamedTuple):
         draw, zoom = ImageDraw.Draw(picture), np.divide(size, shape[::-1])
         for polygons, shade in ((self.kept, 0), (self.polygons, 255)):
             for corners in polygons:
-                draw.polygon((corners * zoom).ravel().tolist(), shade)
+                draw.polygon(np.multiply(corners, zoom).ravel().tolist(), shade)
         for box in self.boxes:
-            draw.rectangle((box * np.tile(zoom, 2)).tolist(), 255)
+            draw.rectangle(np.multiply(box, np.tile(zoom, 2)).tolist(), 255)
         return picture
 
     def share(self, shape: tuple[int, int]) -> float:
         """The excluded share, from 0 to 1, of a photograph of this height and width."""
         if self.polygons or self.kept:
-            return float(np.mean(self.picture(shape, (MEASURING_SIDE, MEASURING_SIDE)))) / 255
+            picture = self.picture(shape, (MEASURING_SIDE, MEASURING_SIDE))
+            return float(np.asarray(picture).mean()) / 255
         boxes = np.clip(np.reshape(self.boxes, (-1, 4)), 0, shape[::-1] * 2)
         xs, ys = np.unique(boxes[:, ::2]), np.unique(boxes[:, 1::2])
         cells = np.outer(np.diff(ys), np.diff(xs))

@@ -46,6 +46,11 @@ def is_divided(crack: Crack) -> bool:
     return isinstance(crack, Reshaped) and crack.is_divided
 
 
+def is_speck(crack: Crack) -> bool:
+    """Whether it has only lone stations, and so no course that a review could accept."""
+    return all(len(line) < 2 for line in crack.lines)
+
+
 def _distances(points: np.ndarray, lines: Sequence[Line]) -> np.ndarray:
     return np.asarray(KDTree(points_along(lines)).query(points)[0])
 
@@ -144,7 +149,8 @@ class _Stations:
 
     def cracks(self, kind: np.ndarray) -> list[Crack]:
         labels = np.unique(self.labels[kind & (self.labels != DROPPED)])
-        return [self._crack(label) for label in labels]
+        cracks = map(self._crack, labels.tolist())
+        return [crack for crack in cracks if not (is_divided(crack) and is_speck(crack))]
 
 
 def reshaped(

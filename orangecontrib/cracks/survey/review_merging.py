@@ -132,7 +132,7 @@ def _yielding(
     return yielded, conflicts
 
 
-def _chosen_widths(review: Review) -> list[Reading]:
+def _chosen(review: Review) -> list[Reading]:
     """The widest points that the user placed, as if they were readings in pixels."""
     return [Reading(each["x"], each["y"], each["width"], each["lines"]) for each in review.widest]
 
@@ -236,7 +236,7 @@ def merge_reviews(first: Review, second: Review) -> Review:
         ),
         *(
             f"{a} chose a width of {x:.1f} px on {crack}, and {b} {y:.1f} px"
-            for crack, x, y in _width_conflicts(*map(_chosen_widths, (first, second)), defects)  # type: ignore[call-arg]
+            for crack, x, y in _width_conflicts(_chosen(first), _chosen(second), defects)
         ),
         *(
             f"{a} and {b} outlined the same {kind}, as defects {x} and {y}"

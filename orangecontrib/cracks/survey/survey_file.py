@@ -79,6 +79,7 @@ def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
             **(assessed_fields(photo) if photo else {}),
         )
         records.append(msgspec.Raw(b"\n" + _encoded(record)))
+    shortest = survey.criteria.shortest
     return schema.Survey(
         schema.FORMAT,
         schema.VERSION,
@@ -88,7 +89,7 @@ def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
         [schema.Detector(**asdict(record)) for record in survey.detectors],
         _relative(folder, beside).translate(TO_PRIVATE_USE),
         records,
-        schema.Shortest(*shortest) if (shortest := survey.criteria.shortest) else None,  # type: ignore[arg-type]
+        shortest and schema.Shortest(float(shortest.length), shortest.unit),  # type: ignore[arg-type]
     )
 
 

@@ -90,7 +90,7 @@ class Tags(QGraphicsItem):
             if not len(seen):
                 continue
             half = subject.half_width if place in seen else None
-            place = place if place in seen else seen[len(seen) // 2]
+            place = place if place in seen else int(seen[len(seen) // 2])
             at, across = origin + zoom * complex(*points[place]), _across(points, place)
             start = GAP + zoom * (half or 0)
             for way in () if half is None else (across, -across):
