@@ -118,6 +118,7 @@ class TestCrackMeasure(CrackWidgetTest):
         self.give(data=self.data)
 
     def show(self):
+        self.widget.resize(*self.widget.opening_size)  # more than the screen of the tests
         self.widget.show()
         self.widget.activateWindow()
         assert QTest.qWaitForWindowActive(self.widget)
