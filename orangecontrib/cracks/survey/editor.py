@@ -9,7 +9,10 @@ from . import edits
 from .assessment import Assessment
 from .document import Survey
 from .inspection import drawn_for
+from .notes import Defect
 from .review import Literals, Review
+
+NO_REVIEW = Review()
 
 
 def login_name() -> str:
@@ -35,8 +38,8 @@ class Editor:
         self.reviewer = ""
         self._unedited: Literals = {}
         self._undo: list[Literals] = []
-        self._typing: str | None = None  # the photograph whose note was the last edit
-        self._ahead: dict[int, Assessment] = {}
+        self._typing: tuple[str, object] | None = None  # whose note was the last edit
+        self._ahead: dict[int, tuple[object, Assessment]] = {}  # with the literal that it is of
 
     def use(self, survey: Survey | None) -> None:
         """From now on, edits apply to this survey's photographs."""
@@ -56,29 +59,33 @@ class Editor:
         """A photograph under its newest review, but for new traces, which `reassessed` measures."""
         assert self.survey is not None
         assessed = self.survey.assessed[index]
-        known, literal = self._ahead.get(index, assessed), self.reviews.get(assessed.hash, {})
-        if known.review.literal() == literal:
-            return known
-        review = Review(**literal)
-        if replace(known.review.content, note=review.note) == review.content:
-            known = known.with_note(review)
-        else:
-            drawn = drawn_for(review.lost(known.findings), assessed.drawn)
-            known = replace(known, review=review, drawn=drawn)
-        self._ahead[index] = known
+        literal = self.reviews.get(assessed.hash)
+        made_from, known = self._ahead.get(index, (..., assessed))
+        if made_from is not literal:
+            known = self._under(Review(**literal) if literal else NO_REVIEW, known, assessed)
+            self._ahead[index] = literal, known
         return known
+
+    @staticmethod
+    def _under(review: Review, known: Assessment, assessed: Assessment) -> Assessment:
+        if review == known.review:
+            return known
+        if known.review.without_notes == review.without_notes:
+            return known.with_note(review)
+        drawn = drawn_for(review.lost(known.findings), assessed.drawn)
+        return replace(known, review=review, drawn=drawn)
 
     def edit(self, indices: Sequence[int], change: Callable[[Assessment], Review]) -> bool:
         """Applies a function of `edits` to these photographs. True if anything changed."""
         photos, reviewer = map(self.photo, indices), self.reviewer.strip() or login_name()
         return self.put({p.hash: edits.signed(p, change(p), reviewer).literal() for p in photos})
 
-    def type_note(self, index: int, note: str) -> bool:
-        """Like `edit`, but a run of keystrokes is undone as one."""
-        digest, typing = self.photo(index).hash, self._typing
-        if changed := self.edit([index], lambda photo: edits.noting(photo, note)):
-            self._typing = digest
-            if typing == digest:
+    def type_note(self, index: int, note: str, defect: Defect | None = None) -> bool:
+        """Like `edit` with `edits.noting`, but a run of keystrokes is undone as one."""
+        subject, typing = (self.photo(index).hash, defect and defect.number), self._typing
+        if changed := self.edit([index], lambda photo: edits.noting(photo, note, None, defect)):
+            self._typing = subject
+            if typing == subject:
                 self._undo.pop()
         return changed
 

@@ -8,8 +8,10 @@ from scipy.spatial import KDTree
 from ..measuring.cracks import STATION, Crack, Line
 from ..measuring.lines import evenly
 from ..measuring.profiles import distances_along
+from ..measuring.simplifying import simplified
 
 NEAR = 8  # pixels beside a crack's own edge
+SAME_COURSE = 4  # pixels beside a crack's edge, between two measurements of it
 SHORTEST_REST = 48  # pixels; less that is left of a rejected crack goes with it
 LONGEST_CROSSING = 3 * NEAR  # pixels that two lines share by only crossing
 TOLERANCE = 1.5  # pixels between a crack and its outline
@@ -19,11 +21,7 @@ ON_THE_LINE = 2.5  # pixels; so near a line, a station lies along it whichever c
 
 def outline(crack: Crack) -> list[Line]:
     """The crack's lines as a few corners (x, y) each. A speck has the same corner twice."""
-    from skimage.measure import approximate_polygon
-
-    lines = (
-        np.rint(approximate_polygon(line, TOLERANCE)).astype(int).tolist() for line in crack.lines
-    )
+    lines = (simplified(line, TOLERANCE) for line in crack.lines)
     return [line if line[1:] else line * 2 for line in lines]
 
 
@@ -31,6 +29,11 @@ def points_along(lines: Iterable[Line | np.ndarray]) -> np.ndarray:
     """Rows (x, y) at even steps along the lines."""
     points = (evenly(np.array(line, float), POINT_SPACING) for line in lines)
     return np.vstack([np.empty((0, 2)), *points])
+
+
+def near_lines(points: np.ndarray, lines: Iterable[Line], reach: float) -> np.ndarray:
+    """Which points (x, y) lie within `reach` pixels of the lines."""
+    return np.asarray(KDTree(points_along(lines)).query(points)[0] < reach)
 
 
 def unmeasured(lines: list[Line]) -> Crack:
@@ -66,6 +69,15 @@ def covered(
         owners = numbers[KDTree(places).query(points[nearest[beside]])[1]]
         along[beside] = owners == numbers[beside]
     return np.split(along, np.cumsum(counts)[:-1])
+
+
+def nearest_crack(cracks: Sequence[Crack], point: Sequence[float], near: float) -> int | None:
+    """The place in `cracks` of the nearest one, if `point` (x, y) is that near to its edge."""
+    away = [np.linalg.norm(crack.points - point, axis=1) for crack in cracks]
+    if not away:
+        return None
+    nearest = int(np.argmin([distances.min() for distances in away]))
+    return nearest if (away[nearest] < near + cracks[nearest].stations["width"] / 2).any() else None
 
 
 def stretches(crack: Crack, stations: np.ndarray, shortest: float) -> np.ndarray:
