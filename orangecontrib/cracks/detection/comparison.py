@@ -32,6 +32,11 @@ class Comparison:
     def title(self) -> str:
         return f"On {self.held_back}, held back from training"
 
+    def summary(self) -> str:
+        """A line for each figure, and one that says on which images."""
+        lines = [f"{title}: {before} before, {after} now." for title, before, after in self.rows()]
+        return "\n".join([*lines, f"{self.title}."])
+
     def rows(self) -> list[Sequence[str]]:
         """For each figure its title, and its value before and after."""
         return [(title, *figure.texts()) for title, figure in self.figures.items()]

@@ -14,11 +14,11 @@ def doubt_in(photo: Assessment, threshold: float) -> float:
 
 
 def suggested(survey: Survey) -> list[int]:
-    """The places of the unreviewed photographs that have any line, the most doubtful first."""
+    """The places of the unreviewed photographs, the most doubtful first."""
     threshold = survey.detectors[0].threshold if survey.detectors else 1
     doubts = {
         index: doubt_in(photo, threshold)
         for index, photo in survey.assessed.items()
         if not photo.review.reviewed and index not in survey.missing
     }
-    return sorted(filter(doubts.get, doubts), key=lambda index: -doubts[index])
+    return sorted(doubts, key=lambda index: -doubts[index])

@@ -19,7 +19,9 @@ from ..adapters.measures import (
     ScaleRule,
 )
 from ..adapters.models import CrackModel
+from ..detection.comparison import Trained
 from ..detection.detector import Detector
+from ..errors import CrackError
 from ..files import unused_name
 from ..imaging.reading import content_hash
 from ..progress import Progress, part
@@ -32,17 +34,22 @@ from ..survey.locating import checked
 from ..survey.review import Literals
 from ..survey.scales import Kind
 from ..survey.standards import MM_IN, STANDARDS, USUAL_STANDARD
+from ..teaching.reviews import lessons_of
+from ..teaching.suggesting import suggested
+from .common.base import headlined
 from .common.builtin_widget import BuiltinWidget
 from .common.choices import choice_combo, column_combo, offer
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.survey_signal import Survey
-from .common.texts import listed, photographs_text, text_label
+from .common.texts import listed, photographs_text
 from .crack_measure.job import Feed, Request, Result, measure
 from .crack_measure.journal import Journal
+from .crack_measure.learning_box import LearningBox
 from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
 from .crack_measure.reviewer_edit import ReviewerEdit
 from .crack_measure.scale_box import ScaleBox
+from .crack_measure.taught_model import TaughtModel
 from .crack_measure.workflow_reviews import WorkflowReviews, files_of, without_photograph
 
 OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
@@ -75,6 +82,7 @@ class OWCrackMeasure(BuiltinWidget):
         skipped = Output("Skipped Images", Table)
         survey = Output("Survey", Survey)
         other_defects = Output("Other Defects", Table)
+        model = Output("Model", CrackModel, dynamic=False)
 
     class Warning(BuiltinWidget.Warning):
         no_column = Msg("The data has no column '{}', so it gives no scale.")
@@ -85,8 +93,11 @@ class OWCrackMeasure(BuiltinWidget):
         changed = Msg("{} changed after the review, which no longer applies.\n{}")
         missing = Msg("{} cannot be shown.\nFind them in Open Survey.\n{}")
         unused = Msg("Data and Model are not used while a survey is connected.")
+        not_learnt = Msg("{}")
 
     class Information(BuiltinWidget.Information):
+        learnt = Msg("{}")
+        set_aside = Msg("What was learnt is not used, as it belongs to another detector.")
         exported = Msg("The survey, report, tables and masks are in {}.")
         not_hidden = Msg("Nothing is hidden in {} without a scale.\nGive the length in px.")
         absent = Msg("The reviews of {} that are not here are kept.\n{}")
@@ -108,6 +119,7 @@ class OWCrackMeasure(BuiltinWidget):
     reviewed_files = Setting({}, schema_only=True)  # see `WorkflowReviews` for both
     reviews_taken = Setting({}, schema_only=True)
     fields_taken = Setting({}, schema_only=True)  # see `_take_fields`
+    taught = Setting({}, schema_only=True)  # see `TaughtModel`
 
     _grown = pyqtSignal(object, object)  # from the worker: a feed, and its survey so far
 
@@ -117,7 +129,10 @@ class OWCrackMeasure(BuiltinWidget):
         self.model: CrackModel | None = None
         self.saved: Survey | None = None
         self._source: Survey | tuple[Table, Detector] | None = None
-        self._exporting = False
+        self._is_locked = self._learning = False
+        self._start: Detector | None = None  # the detector before any teaching
+        self._suggestion: int | None = None
+        self._taught = TaughtModel(self.taught)
         self._feed: Feed | None = None  # of the first job on this source, while that runs
         self._grown.connect(self._show_so_far, Qt.QueuedConnection)
         self.journal = Journal()
@@ -129,7 +144,11 @@ class OWCrackMeasure(BuiltinWidget):
         self.panel.edited.connect(self.reassess)
         self.mainArea.layout().addWidget(self.restore_bar)
         self.mainArea.layout().addWidget(self.panel, 1)
-        self.detector_text = text_label(gui.vBox(self.controlArea, "Detector"))
+        self.learning_box = LearningBox(self.controlArea)
+        self.learning_box.learn.connect(self.learn)
+        self.learning_box.suggest.connect(self._suggest)
+        self.learning_box.forget.connect(self._forget)
+        self.detector_text = self.learning_box.name
         self._scale_controls()
         self._limit_controls()
         self._hiding_controls()
@@ -301,24 +320,85 @@ class OWCrackMeasure(BuiltinWidget):
         self._feed = None
         self.editor.remember_scales()
         self.panel.set_survey(None, fresh=True)
-        self._set_exporting(False)
+        self._lock(False)
         self.restore_bar.look()
         self._send(None)
 
     def refresh(self) -> None:
         self.begin()
-        self._source = None
+        self._source = detector = None
         if self.saved:
             self._source = self.saved
             self.Warning.unused(shown=self.data is not None or self.model is not None)
             names = dict.fromkeys(detector.name for detector in self.saved.detectors)
             self.detector_text.setText("; ".join(names))
         else:
-            detector = detector_for(self, self.model, self.data)
+            detector = self._detector()
             self.detector_text.setText(detector.name if detector else WAITING)
             if detector and self.data is not None:
                 self._source = self.data, detector
+        self.Outputs.model.send(detector and CrackModel(detector))
         self._run()
+
+    def _detector(self) -> Detector | None:
+        """The connected or built-in detector, as the reviews have taught it."""
+        start = self._start = detector_for(self, self.model, self.data)
+        try:
+            taught = start and self._taught.of(start)
+        except CrackError as error:
+            self.Error.failed(f"{error}\nClick Forget to go on without it.")
+            return None
+        self.Information.set_aside(shown=bool(start and self._taught and not taught))
+        return taught or start
+
+    def learn(self) -> None:
+        """Teaches the detector with the reviews, in the background, and inspects all again."""
+        if not (isinstance(self._source, tuple) and (survey := self.survey)):
+            return
+        detector = self._source[1]
+
+        def job(progress: Progress) -> Trained:
+            from ..teaching.teacher import teach
+
+            return teach(lessons_of(survey), detector, progress=progress)
+
+        for message in (self.Error.failed, self.Warning.not_learnt, self.Information.learnt):
+            message.clear()
+        self._lock(True)
+        self._learning = True
+        self.run(job, self._learnt)
+
+    def _learnt(self, trained: Trained) -> None:
+        if trained.is_refused or not (self._start and trained.comparison):
+            self._lock(False)
+            self.Warning.not_learnt(headlined(f"{trained.warning} Review more, and try again."))
+        else:
+            self._taught.keep(self._start, trained.new)
+            self.refresh()
+            self.Information.learnt(trained.comparison.summary())
+        self.show_skipped(trained.skipped)
+
+    def _toggle(self) -> None:
+        if self._learning:  # unlike an inspection, it can be cancelled without losing the survey
+            self.cancel()
+            self.job_button.setText("Refresh")
+            self._lock(False)
+        else:
+            super()._toggle()
+
+    def _suggest(self) -> None:
+        """Goes to the best photograph to review, or from that one on to the next best."""
+        places = suggested(survey) if (survey := self.survey) else []
+        if places := [n for n in places if not self.editor.photo(n).review.reviewed]:
+            shown = self.panel.list.current
+            after = places.index(shown) + 1 if shown in places and shown == self._suggestion else 0
+            self._suggestion = places[after % len(places)]
+            self.panel.list.refresh(self._suggestion)
+            self.panel.list.changed.emit()
+
+    def _forget(self) -> None:
+        self._taught.forget()
+        self.refresh()
 
     def reassess(self) -> None:
         """Applies changed settings or reviews. It inspects only if there is no survey yet."""
@@ -364,6 +444,7 @@ class OWCrackMeasure(BuiltinWidget):
         feed = Feed(request, self._grown.emit)
         self._feed = None if request.shown else feed
         self.export_button.setEnabled(False)
+        self.learning_box.learn_button.setEnabled(False)
         self.run(partial(measure, feed), self._finished)
 
     def _show_survey(self, survey: Survey) -> None:
@@ -409,6 +490,7 @@ class OWCrackMeasure(BuiltinWidget):
         self._count(self.Information.not_hidden, sum(not p.scale for p in photos if in_length))
 
     def _send(self, result: Result | None) -> None:
+        self.learning_box.show_state(result and result.survey, bool(self.saved), bool(self._taught))
         self.export_button.setEnabled(bool(result and result.survey.assessed))
         self.Outputs.cracks.send(result and result.cracks)
         self.Outputs.other_defects.send(result and result.other_defects)
@@ -420,17 +502,17 @@ class OWCrackMeasure(BuiltinWidget):
         if self._feed:  # a part of the photographs must not pass for all of them
             self._feed = None
             self.panel.set_survey(None, fresh=True)
-        if not self._exporting:  # what is on the outputs no longer fits the settings
+        if not self._is_locked:  # what is on the outputs no longer fits the settings
             self._send(None)
-        self._set_exporting(False)
+        self._lock(False)
         super().on_exception(error)
 
-    def _set_exporting(self, exporting: bool) -> None:
-        """Locks the controls meanwhile: an edit would start a job, and so cut the export short."""
-        self._exporting = exporting
-        self.controlArea.setEnabled(not exporting)
-        self.restore_bar.setEnabled(not exporting)
-        self.panel.setEnabled(not exporting and self.editor.survey is not None)
+    def _lock(self, locked: bool) -> None:
+        """Locks the controls meanwhile: an edit would start a job, and cut the present one short."""
+        self._is_locked, self._learning = locked, False
+        self.controlArea.setEnabled(not locked)
+        self.restore_bar.setEnabled(not locked)
+        self.panel.setEnabled(not locked and self.editor.survey is not None)
 
     def _export_as(self) -> None:
         if parent := QFileDialog.getExistingDirectory(self, "Make the Folder 'inspection' In"):
@@ -450,12 +532,12 @@ class OWCrackMeasure(BuiltinWidget):
             return export(checked(shown, part(progress, 0, 0.1)), folder, part(progress, 0.1, 1))
 
         def done(written: Survey) -> None:
-            self._set_exporting(False)
+            self._lock(False)
             self.Information.exported(folder)
             self._list(self.Warning.missing, written.missing_texts())
 
         self.Error.failed.clear()
-        self._set_exporting(True)
+        self._lock(True)
         self.run(job, done)
 
     def onDeleteWidget(self) -> None:
