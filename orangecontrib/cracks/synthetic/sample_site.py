@@ -29,7 +29,8 @@ PHOTOGRAPHS = {
 }
 
 
-def _with_crack(image: np.ndarray, rng: Generator, centre: np.ndarray, width: float) -> np.ndarray:
+def with_crack(image: np.ndarray, rng: Generator, centre: np.ndarray, width: float) -> np.ndarray:
+    """The image with a roughly upright crack through `centre` (x, y), `width` pixels at most."""
     angle, length = np.pi / 2 + rng.normal(0, 0.35), 450 + 80 * width
     lines = [(crack_path(rng, centre, angle, length, 1 + width / 8), width)]
     if width > 6:
@@ -39,7 +40,7 @@ def _with_crack(image: np.ndarray, rng: Generator, centre: np.ndarray, width: fl
     for path, widest in lines:
         swell = np.sin(np.linspace(0.25, np.pi - 0.25, len(path))) ** 0.7
         widths = widest * swell * np.exp(0.06 * wobble(rng, len(path), 25))
-        cover = np.maximum(cover, stroke((HEIGHT, WIDTH), path, widths))
+        cover = np.maximum(cover, stroke(cover.shape, path, widths))
     return shade(image, -0.75 * blur(cover, 0.7))
 
 
@@ -52,7 +53,7 @@ def _photograph(
         image = joint(image, rng)
     for place, width in enumerate(widths, 1):
         centre = np.array([WIDTH * place / (len(widths) + 1), HEIGHT * rng.uniform(0.4, 0.6)])
-        image = _with_crack(image, rng, centre, width)
+        image = with_crack(image, rng, centre, width)
     picture = Image.fromarray(image // 8 if fault == "dark" else image)
     return picture.filter(ImageFilter.GaussianBlur(6)) if fault == "blur" else picture
 

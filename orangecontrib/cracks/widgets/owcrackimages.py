@@ -19,7 +19,11 @@ from .common.choices import choice_combo
 from .common.paths import SavedPath
 from .common.texts import fact_lines, text_label
 
-SAMPLES = {"tiles": "Labelled tiles", "photographs": "Whole photographs of a bridge"}
+SAMPLES = {
+    "tiles": "Labelled tiles",
+    "photographs": "Whole photographs of a bridge",
+    "ivy": "A wall with stems of ivy",
+}
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
 
 
@@ -29,10 +33,11 @@ def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, l
     If `folder` is None, the generated `sample` is loaded.
     """
     if folder is None:
+        from ..synthetic.ivy_wall import ivy_folder
         from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
         from ..synthetic.samples import sample_folder
 
-        generate = sample_folder if sample == "tiles" else site_folder
+        generate = {"tiles": sample_folder, "photographs": site_folder, "ivy": ivy_folder}[sample]
         found = find_images(generate(part(progress, 0, 0.95)))
         table = folder_table(found, "generated concrete")
         scales = {ContinuousVariable(SCALE): [MM_PER_PIXEL] * len(table)}
