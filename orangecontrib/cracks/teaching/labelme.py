@@ -101,26 +101,38 @@ def read_labelme(path: Path, shape: Shape) -> Outline:
     return Outline(labels)
 
 
-def _polygons(labels: np.ndarray, label: int) -> Iterator[tuple[float, _Shape]]:
-    """The edges of the parts with this label, and of their holes, each with its area."""
+def _polygons(
+    mask: np.ndarray, label: int, corner: tuple[int, int] = (0, 0)
+) -> Iterator[tuple[int, _Shape]]:
+    """The outer edge of each part of a mask, and then its holes', each with its area in pixels.
+
+    `corner` is the place (x, y) of the mask's first pixel in the photograph.
+    """
     from skimage.measure import find_contours
 
-    parts = ndimage.label(labels == label, np.ones((3, 3)))[0]
+    is_hole = label == UNCRACKED
+    parts = ndimage.label(mask, None if is_hole else np.ones((3, 3)))[0]
     for number, box in enumerate(ndimage.find_objects(parts), 1):
-        padded = np.pad(parts[box] == number, 1)
-        # So near to 1, an edge runs through its pixels' centres, as a polygon's is drawn.
-        for edge in find_contours(padded, 0.99, "high", "high"):
-            points = edge[:, ::-1] + (box[1].start - 1, box[0].start - 1)
-            x, y = (points - points[0]).T
-            area = (x[1:] @ y[:-1] - x[:-1] @ y[1:]) / 2  # a hole's edge runs the other way
-            corners = [(x, y) for x, y in simplified(points, TOLERANCE)]
-            name = NAMES[label if area >= 0 else UNCRACKED]
-            yield abs(area), _Shape(name, (corners * 3)[: max(len(corners) - 1, 3)])
+        part = np.pad(parts[box] == number, 1)
+        around = ndimage.label(~part)[0]
+        filled, origin = around != 1, (corner[0] + box[1].start - 1, corner[1] + box[0].start - 1)
+        # So near to 1, the edge runs through its pixels' centres, as a polygon's is drawn.
+        edge = max(find_contours(filled, 0.99, "high"), key=len)[:, ::-1] + origin
+        corners = [(float(x), float(y)) for x, y in simplified(edge, TOLERANCE)]
+        yield int(filled.sum()), _Shape(NAMES[label], (corners * 3)[: max(len(corners) - 1, 3)])
+        if not is_hole and around.max() > 1:
+            yield from _polygons(around > 1, UNCRACKED, origin)
+
+
+def _order(polygon: tuple[int, _Shape]) -> tuple[int, bool]:
+    """Later shapes cover earlier ones, so what lies inside another must follow it."""
+    area, shape = polygon
+    return -area, shape.label != NAMES[UNCRACKED]
 
 
 def labelme_content(labels: np.ndarray, image_name: str) -> bytes:
-    """The LabelMe file for an Outline's labels. Larger polygons come first, and holes later."""
-    polygons = [*_polygons(labels, IGNORED), *_polygons(labels, CRACK)]
-    shapes = [shape for _, shape in sorted(polygons, key=lambda each: -each[0])]
+    """The LabelMe file for an Outline's labels."""
+    polygons = [*_polygons(labels == IGNORED, IGNORED), *_polygons(labels == CRACK, CRACK)]
+    shapes = [shape for _, shape in sorted(polygons, key=_order)]
     file = _File(shapes, image_name, None, len(labels), labels.shape[1])
     return msgspec.json.format(msgspec.json.encode(file))
