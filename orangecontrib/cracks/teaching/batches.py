@@ -10,7 +10,7 @@ from ..synthetic.drawn_cracks import draw_crack
 from .lessons import IGNORED
 from .patches import KIND_SHARES, ON_CRACK, SIDE, Patch
 
-BATCH, CROP = 12, 160  # crops, and pixels a side
+BATCH, CROP = 8, 128  # crops, and pixels a side
 DRAWN_SHARE = 0.15  # of the crops off the cracks
 GAMMA_SPREAD, COLOUR_SPREAD = 0.15, 0.04  # standard deviations of their logarithms
 
@@ -27,7 +27,7 @@ def _crop(patch: Patch, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     if patch.kind != ON_CRACK and rng.random() < DRAWN_SHARE:
         # Cracks unlike the lessons' must stay as they are seen now, and "ignored" asks just that.
         pixels, drawn = draw_crack(pixels, rng)
-        labels = np.maximum(labels, drawn * np.uint8(IGNORED))
+        labels = np.where(drawn, np.maximum(labels, IGNORED), labels)
     return _relit(pixels, rng), labels
 
 

@@ -26,7 +26,7 @@ NEAR = 4  # pixels; a centre line this near to a mask lies on it
 class Excerpt:
     """A rectangle of a photograph, which is all of it unless it is large."""
 
-    place: Slices  # (rows, columns) in the photograph
+    corner: np.ndarray  # the place (x, y) of its first pixel in the photograph
     pixels: np.ndarray
     labels: np.ndarray  # as an Outline's
     centres: np.ndarray  # points (x, y) on the centre lines of the outlined cracks
@@ -36,7 +36,8 @@ class Excerpt:
         """The rectangle of about `most_pixels` that holds most of the cracks and rejected lines."""
         place = _fullest(outline, most_pixels)
         labels = outline.labels[place].copy()
-        return cls(place, pixels[place].copy(), labels, centres_of(labels == CRACK, silent)[:, :2])
+        corner = np.array([place[1].start, place[0].start])
+        return cls(corner, pixels[place].copy(), labels, centres_of(labels == CRACK, silent)[:, :2])
 
 
 def _fullest(outline: Outline, most_pixels: float) -> Slices:

@@ -15,22 +15,18 @@ from .losses import loss
 from .network import Network
 from .patches import Patch
 
-STEPS = 200
-DEEP = 1
-RATE = 1e-4
-TOP_RATE = 3.0  # times the backbone's, for the head and the mask decoder
+STEPS = 60
+RATE = 2e-4
+FIRST_RATE = 20.0  # times that, for the first layer
 WARMING = 0.1  # the share of the steps over which the rate rises
 
 
 def _optimiser(network: Network) -> torch.optim.Optimizer:
-    resnet = network.resnet
-    for early in (resnet.conv1, resnet.bn1, resnet.layer1):  # they cost most, and learn least
-        early.requires_grad_(False)
-    resnet.layer2.requires_grad_(bool(DEEP))
-    groups = [
-        {"params": [*resnet.layer2.parameters(), *resnet.layer3.parameters()], "share": 1},
-        {"params": [*network.head.parameters(), *network.decoder.parameters()], "share": TOP_RATE},
-    ]
+    # The first layers are blind to colour, which may be all that tells a crack from a pen's line.
+    first = [*network.resnet.conv1.parameters(), *network.resnet.bn1.parameters()]
+    known = set(first)
+    rest = [parameter for parameter in network.parameters() if parameter not in known]
+    groups = [{"params": first, "share": FIRST_RATE}, {"params": rest, "share": 1}]
     return torch.optim.AdamW(groups, weight_decay=0, fused=network.device.name != "mps")
 
 

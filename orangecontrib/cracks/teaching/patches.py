@@ -16,8 +16,8 @@ from .cells import cells_at, cells_of
 from .excerpts import Attempt, Excerpt
 from .lessons import CRACK, IGNORED, UNCRACKED, Outline
 
-SIDE = 224  # pixels
-CENTRE = CRACK + 1  # the label of a crack's centre line
+SIDE = 192  # pixels
+CENTRE, FALSE = CRACK + 1, -1  # the labels of a crack's centre line, and of a false crack's
 ON_CRACK, ON_ALARM, ANYWHERE = range(3)  # the kinds of patch
 KIND_SHARES = (0.4, 0.45, 0.15)
 SPACING = 4  # cells; a patch stands for the places within about this distance
@@ -30,7 +30,7 @@ class Patch(NamedTuple):
     """A square of a photograph."""
 
     pixels: np.ndarray  # RGB
-    labels: np.ndarray  # as an Outline's, and CENTRE
+    labels: np.ndarray  # as an Outline's, or CENTRE or FALSE
     kind: int
     weight: float  # how often it is to be used, among the patches of its kind
 
@@ -54,19 +54,22 @@ def _near_patch(pixels: np.ndarray, labels: np.ndarray, cell: np.ndarray) -> lis
 def _far_patch(pixels: np.ndarray, labels: np.ndarray, cell: np.ndarray) -> list[np.ndarray]:
     """A reduced patch. Its cracks are ignored, as they may be too fine to show in it."""
     pixels, labels = (_cut(plane, cell, SIDE * FAR_FACTOR) for plane in (pixels, labels))
-    marked = labels.reshape(SIDE, FAR_FACTOR, SIDE, FAR_FACTOR).max((1, 3))
+    marked = labels.clip(UNCRACKED).reshape(SIDE, FAR_FACTOR, SIDE, FAR_FACTOR).max((1, 3))
     return [resize(pixels, SIDE, SIDE), np.minimum(marked, IGNORED)]
+
+
+def _false_points(outline: Outline, excerpt: Excerpt, attempt: Attempt) -> np.ndarray:
+    return np.vstack([attempt.false + excerpt.corner, outline.refused])
 
 
 def _attractions(outline: Outline, excerpt: Excerpt, attempt: Attempt) -> list[np.ndarray]:
     """For each kind of patch, how much each cell of the photograph calls for one."""
     cells = cells_of(outline.labels)
-    corner = np.array([excerpt.place[1].start, excerpt.place[0].start])
     heat = np.zeros(cells.shape)
-    left, top = corner // CELL
+    left, top = excerpt.corner // CELL
     heat[top : top + len(attempt.heat), left : left + attempt.heat.shape[1]] = attempt.heat
-    missed = cells_at(attempt.missed + corner, cells.shape)
-    false = cells_at(np.vstack([attempt.false + corner, outline.refused]), cells.shape)
+    missed = cells_at(attempt.missed + excerpt.corner, cells.shape)
+    false = cells_at(_false_points(outline, excerpt, attempt), cells.shape)
     clear = ndimage.maximum_filter(cells, 3) == UNCRACKED
     alarms = np.minimum(heat, MOST_ALARM) * (heat > LEAST_ALARM) + ERROR_WEIGHT * false
     return [
@@ -84,9 +87,17 @@ def patches_of(
     most: int,
     rng: Generator,
 ) -> Iterator[Patch]:
-    """Yields up to about `most` patches of a photograph, on whose excerpt `attempt` was made."""
+    """Yields up to about `most` patches of a photograph, on whose excerpt `attempt` was made.
+
+    It uses up the outline: to save a copy, false cracks are marked in its labels.
+    """
+    labels = outline.labels.view(np.int8)
+    places = tuple(_false_points(outline, excerpt, attempt)[:, ::-1].T.astype(int))
+    places = np.ravel_multi_index(places, labels.shape, "clip")
+    attractions = _attractions(outline, excerpt, attempt)
+    labels.put(places[labels.take(places) == UNCRACKED], FALSE)
     fits_far = min(pixels.shape[:2]) >= SIDE * FAR_FACTOR
-    for kind, attraction in enumerate(_attractions(outline, excerpt, attempt)):
+    for kind, attraction in enumerate(attractions):
         if not (total := attraction.sum()):
             continue
         places = np.count_nonzero(attraction) / SPACING
@@ -94,6 +105,6 @@ def patches_of(
         chosen = rng.choice(attraction.size, count, p=attraction.ravel() / total)
         for cell in np.column_stack(np.unravel_index(chosen, attraction.shape)):
             is_far = kind != ON_CRACK and fits_far and rng.random() < FAR_SHARE
-            cut = (_far_patch if is_far else _near_patch)(pixels, outline.labels, cell)
+            cut = (_far_patch if is_far else _near_patch)(pixels, labels, cell)
             # The root keeps one photograph with many errors from crowding out the others.
             yield Patch(cut[0], cut[1], kind, float(np.sqrt(total) / count))
