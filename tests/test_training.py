@@ -1,6 +1,7 @@
 import math
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,19 +9,24 @@ import torch
 import torchvision
 from torch import nn
 
+from orangecontrib.cracks.detection import training
+from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.examples import DRAWN, REAL, SOUND, plan_examples
+from orangecontrib.cracks.detection.fitting import fit_head
 from orangecontrib.cracks.detection.heads import PseudoHuber
 from orangecontrib.cracks.detection.heatmaps import heat_levels
 from orangecontrib.cracks.detection.losses import Batch, fcdd_loss
 from orangecontrib.cracks.detection.model_file import load_detector, save_detector
-from orangecontrib.cracks.detection.recipes import PAPER
+from orangecontrib.cracks.detection.recipes import DEFAULT, PAPER
 from orangecontrib.cracks.detection.scoring import map_of, score, size_warning
 from orangecontrib.cracks.detection.training import train
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.execution.runner import UNCACHED
+from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.progress import StopAndKeep
 
-from .support import QUICK, cracked, detector, folder, planted, save, sound
+from .lessons import blinded
+from .support import QUICK, cracked, detector, folder, planted, save, sound, write_folder
 
 TINY = replace(QUICK, examples=30, epochs=2)
 
@@ -185,3 +191,27 @@ def test_scores_are_the_same_alone_in_company_and_from_the_cache(monkeypatch):
     assert score(detector(), paths[3:4], run_options=UNCACHED).values[0] == together[3]
     monkeypatch.setattr("orangecontrib.cracks.detection.mapping.Mapper", None)
     assert np.array_equal(score(replace(detector(), threshold=9), paths).values, together)
+
+
+def test_a_threshold_from_a_handful_stays_near_the_known_one(tmp_path):
+    """Most of these hold an unnoticed crack, so the held-back ones score far too high."""
+    paths = [save(tmp_path / f"{n}.png", (cracked if n % 4 else sound)(n)) for n in range(24)]
+    new = train(paths, recipe=replace(DEFAULT, examples=16, epochs=1)).new
+    assert score(new, paths).values.max() > 3 * new.threshold
+    assert new.threshold == pytest.approx(builtin_detector().threshold, rel=0.02)
+
+
+@pytest.mark.parametrize(("cracks", "held_back"), [(0, "24 drawn cracks"), (20, "4 cracked")])
+def test_a_model_that_is_worse_than_its_start_is_not_handed_on(tmp_path, cracks, held_back):
+    def fit_badly(*given):
+        return replace(fitted := fit_head(*given), head=blinded(fitted.head))
+
+    images = find_images(write_folder(tmp_path, 8, cracks, 40))
+    recipe = replace(DEFAULT, examples=8, epochs=1, crack_copies=1)
+    with patch.object(training, "fit_head", fit_badly):
+        result = train(images.paths, images.truth(), recipe=recipe)
+    found = result.comparison.figures["Cracks found"]
+    assert held_back in result.comparison.title and found.before > 2 and found.after == 0
+    assert result.new.training["cracked_images"] == cracks * 0.8
+    assert result.detector == builtin_detector() and "balanced accuracy fell" in result.warning
+    assert replace(result, keep_worse=True).detector is result.new

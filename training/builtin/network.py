@@ -3,29 +3,18 @@
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import conv2d
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.decoder import MaskDecoder, stages
 from orangecontrib.cracks.detection.heads import restored
 from orangecontrib.cracks.networks.loading import load_module
 from orangecontrib.cracks.networks.probing import has_bf16
+from orangecontrib.cracks.teaching.network import fold_norms
 
 START = builtin_detector(1)
 # The shipped logit of wide cracks is (logit - SECONDARY_BIAS) * SECONDARY_GAIN,
 # so that their map adds heat only where it is confident.
 SECONDARY_BIAS, SECONDARY_GAIN = 2.0, 2.0
-
-
-def _fold(conv, norm):
-    """Fold a batch norm with frozen statistics into its convolution, which is far faster."""
-
-    def forward(x):
-        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        weight, bias = conv.weight * scale.view(-1, 1, 1, 1), norm.bias - norm.running_mean * scale
-        return conv2d(x, weight, bias, conv.stride, conv.padding)
-
-    conv.forward, norm.forward = forward, lambda x: x
 
 
 class Network(nn.Module):
@@ -34,10 +23,8 @@ class Network(nn.Module):
     def __init__(self):
         super().__init__()
         self.resnet = load_module(START.backbone).whole.requires_grad_(True)
-        layers = [m for m in self.resnet.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d)]
-        for conv, norm in zip(layers[::2], layers[1::2], strict=True):
-            _fold(conv, norm)
-        for stem in layers[:2]:  # the stem costs most to train, and has least to learn
+        fold_norms(self.resnet)
+        for stem in (self.resnet.conv1, self.resnet.bn1):  # it costs most to train
             stem.requires_grad_(False)
         self.head = restored(START.head)[:-1]  # to two maps: any crack, and a wide one
         last = self.head[-1]

@@ -190,7 +190,7 @@ def argument_parser() -> Parser:
     inspect = command("inspect", "survey", "Measure the cracks in photographs, and write a report.")
     _inspect(inspect)
     report = command("report", "survey", "Write a saved survey's tables and report.")
-    _saved_survey(report, "the folder for report.html, cracks.csv and images.csv")
+    _saved_survey(report, "the folder for report.html and the tables")
     _report_fields(report, "the survey's by default")
     merge = command("merge", "survey", "Join several people's surveys of one job.")
     _saved_survey(merge, "the folder for what inspect writes, and disagreements.csv")

@@ -13,6 +13,7 @@ from .excerpts import Attempt, Examiner
 from .studying import Studied
 
 HELD_BACK_SHARE = 0.3
+MOST_LOST = 0.05  # of the cracks' length; no saving of false alarms is worth more
 CHECKING = "Checking on held-back photographs"
 
 
@@ -47,7 +48,7 @@ def line_figures(attempts: Iterable[Attempt]) -> tuple[float, float, float]:
 def compare(
     start: Detector, new: Detector, held_back: Sequence[Studied], progress: Progress
 ) -> Comparison:
-    """Both detectors' figures. The new one is worse if its line F1 is, or if it clears more."""
+    """Both detectors' figures. The new one is worse if its line F1 is, or it loses cracks."""
     examiner, before, after = Examiner(new), [each.attempt for each in held_back], []
     for number, each in enumerate(held_back):
         within = part(progress, number / len(held_back), (number + 1) / len(held_back))
@@ -60,6 +61,8 @@ def compare(
         fault = "it overlooks a cracked photograph that the first model noticed"
     elif round(f1.after, 3) < round(f1.before, 3):
         fault = "its line F1 fell from {} to {}".format(*f1.texts())
+    elif recall.after < recall.before - MOST_LOST:
+        fault = "the share of the cracks that it finds fell from {} to {}".format(*recall.texts())
     figures = {
         "Line F1": f1,
         "Cracks found, by length": recall,

@@ -26,7 +26,7 @@ class Output(NamedTuple):
 
 
 def _fold(conv: Any, norm: Any) -> None:
-    """Fold a batch norm with frozen statistics into its convolution, which is far faster."""
+    """A folded batch norm is far faster to train."""
 
     def forward(x: torch.Tensor) -> torch.Tensor:
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
@@ -42,6 +42,13 @@ def _halved(module: nn.Module) -> dict[str, np.ndarray]:
     return {k: (v.half() if v.ndim == 4 else v).cpu().contiguous().numpy().copy() for k, v in state}
 
 
+def fold_norms(resnet: nn.Module) -> None:
+    """Freeze the statistics of a ResNet's batch norms, and fold each into its convolution."""
+    layers = [m for m in resnet.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d)]
+    for conv, norm in zip(layers[::2], layers[1::2], strict=True):
+        _fold(conv, norm)
+
+
 class Network(nn.Module):
     """The layers of `start`, which must have a mask decoder. Its batch norms stay frozen."""
 
@@ -50,9 +57,7 @@ class Network(nn.Module):
         self.start, self.device = start, device
         self.resnet: Any = load_module(start.backbone).whole
         self.head, self.decoder = restored(start.head)[:-1], decoder_of(start)
-        layers = [m for m in self.resnet.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d)]
-        for conv, norm in zip(layers[::2], layers[1::2], strict=True):
-            _fold(conv, norm)
+        fold_norms(self.resnet)
         self.requires_grad_(True).to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: torch.Tensor) -> Output:

@@ -16,13 +16,13 @@ from .lessons import IGNORED, Lesson
 from .patches import Patch, patches_of
 
 # Work is counted in pixels that a detector is tried on.
-MOST_WORK = 75e6
+MOST_WORK = 55e6
 READING_WORK = 0.25  # for each pixel of a photograph
 FIXED_WORK = 0.5e6  # for each photograph
-EXCERPTS_PIXELS, LEAST_EXCERPT, MOST_EXCERPT = 50e6, 4e6, 12e6  # all together, and each
+EXCERPTS_PIXELS, LEAST_EXCERPT, MOST_EXCERPT = 30e6, 3e6, 6e6  # all together, and each
 FEWEST = 5  # lessons that are read whatever their size
 MOST_LISTED = 400  # lessons whose files are opened
-PATCHES, LEAST_PATCHES = 1000, 12  # all together, and for each lesson
+PATCHES, LEAST_PATCHES = 600, 8  # all together, and for each lesson
 STUDYING = "Studying the photographs"
 
 
