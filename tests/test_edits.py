@@ -180,6 +180,11 @@ def test_any_sequence_of_edits(steps):
             assert now.status == "reviewed" and all(g.reviewed for g in now.cracks)
             blind = photo_with([], now.review)
             assert all(share_shown(c, blind, 9) > 0.7 for c in shown if c.length > 16)
+    states = []
     while editor.can_undo:
+        states.append(editor.reviews)
         editor.undo()
     assert editor.reviews == {}
+    for state in reversed(states):
+        editor.redo()
+        assert editor.reviews == state

@@ -161,6 +161,14 @@ def test_hiding_spares_the_worst_crack_and_a_noted_one():
     assert doubtful.assessed[0].verdict == "possible crack"
 
 
+def test_merging_hides_no_crack_that_one_survey_lists():
+    listing = survey_of(a=[LONG, SHORT])
+    hiding = listing.graded_by(Criteria(shortest=Shortest(100, "px")))
+    assert len(merge(hiding, hiding).survey.assessed[0].cracks) == 1
+    merged = merge(hiding, listing)
+    assert len(merged.survey.assessed[0].cracks) == 2 and "hidden" in merged.disagreements[0].text
+
+
 @pytest.fixture(scope="module")
 def whole():
     """A survey of real files with each kind of edit."""

@@ -194,6 +194,12 @@ def test_the_width_at_a_point(x, width):
     assert (spot.brightness.min(), spot.brightness.max()) == pytest.approx((30, 160), abs=2)
 
 
+def test_the_share_of_a_crack_that_is_wider_than_a_point():
+    spot = spot_on(drawn_with_a_hole(), LOW, np.array([200, 300]))
+    widening = Crack.of_pieces([LOW, line((700, 300), (900, 300), width=9)])
+    assert (spot.share_wider(LOW), spot.share_wider(widening)) == pytest.approx((0, 0.25))
+
+
 def test_there_is_no_width_at_a_shadow_s_edge():
     grey = np.full(SHAPE, 160, np.uint8)
     grey[300:] = 40

@@ -127,6 +127,10 @@ class TestTools(Reviewing):
         for _ in range(4):
             self.press(Qt.Key_Z, Qt.ControlModifier)
         assert (self.lengths, self.widget.reviews) == (whole, {})
+        self.press(Qt.Key_Z, Qt.ControlModifier | Qt.ShiftModifier)
+        assert sorted(self.lengths) == [1, 2, 3]
+        self.press(Qt.Key_R)
+        assert not self.panel.redo.isEnabled()
 
     def test_one_stroke_joins_two_pieces_and_fills_the_gap(self):
         whole = self.lengths
@@ -170,6 +174,7 @@ class TestTools(Reviewing):
         said = float(self.panel.profile.text.text().split()[1])
         assert said == pytest.approx(8, abs=0.8)
         assert np.ptp(self.panel.profile.edges.getRegion()) == pytest.approx(said, abs=0.06)
+        assert self.panel.hint.text() == "No part of crack 1 is clearly wider than here."
         QTest.mouseClick(self.panel.profile.use, Qt.LeftButton)
         assert self.column("max_width_px")[1] == pytest.approx(said, abs=0.06)
         assert self.column("widest_y")[1] == pytest.approx(place[1], abs=4)
@@ -255,6 +260,7 @@ class TestTools(Reviewing):
             self.widget.Information
         )
         choose(self.widget.shortest_combo, "px")
+        self.press(Qt.Key_T)
         assert list(self.lengths) == [1]
         assert f"1 crack ({self.thin.length:.0f} px in all" in self.panel.caption.text()
         survey = self.output("survey")

@@ -40,6 +40,11 @@ class Spot:
         """The two places (x, y) between which the width was taken."""
         return self.middle + np.outer((-0.5, 0.5), self.normal) * self.widths[0]
 
+    def share_wider(self, crack: Crack) -> float:
+        """The share of a crack's length, from 0 to 1, whose whole range lies above this width."""
+        stations = crack.stations
+        return float(np.average(stations["low"] > self.widths[0], weights=stations["step"]))
+
     @property
     def as_crack(self) -> Crack:
         """A stub of crack with these widths, which a scale can convert like any other."""

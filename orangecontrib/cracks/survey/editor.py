@@ -1,4 +1,4 @@
-"""A survey's reviews while they are being made, with undo."""
+"""A survey's reviews while they are being made, with undo and redo."""
 
 import getpass
 from collections.abc import Callable, Mapping, Sequence
@@ -38,6 +38,7 @@ class Editor:
         self.reviewer = ""
         self._unedited: Literals = {}
         self._undo: list[Literals] = []
+        self._redo: list[Literals] = []
         self._typing: tuple[str, object] | None = None  # whose note was the last edit
         self._ahead: dict[int, tuple[object, Assessment]] = {}  # with the literal that it is of
 
@@ -48,7 +49,7 @@ class Editor:
     def replace_reviews(self, reviews: Literals) -> None:
         """Takes reviews that did not come from edits. Undoing would now lose them, so it ends."""
         if reviews != self.reviews:
-            self.reviews, self._undo, self._typing = reviews, [], None
+            self.reviews, self._undo, self._redo, self._typing = reviews, [], [], None
 
     @property
     def unedited(self) -> Literals:
@@ -93,17 +94,31 @@ class Editor:
         """Gives photographs these reviews, in one step that can be undone. True if any changed."""
         if before := self._store(literals):
             self._undo.append(before)
-            self._typing = None
+            self._redo, self._typing = [], None
         return bool(before)
 
     @property
     def can_undo(self) -> bool:
         return bool(self._undo)
 
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
     def undo(self) -> list[str]:
         """Takes back the last step, and gives the hashes of the photographs that changed."""
+        return self._step(self._undo, self._redo)
+
+    def redo(self) -> list[str]:
+        """As `undo`, for the last step that was taken back. Any new edit ends that chance."""
+        return self._step(self._redo, self._undo)
+
+    def _step(self, source: list[Literals], target: list[Literals]) -> list[str]:
         self._typing = None
-        return list(self._store(self._undo.pop())) if self._undo else []
+        if not source:
+            return []
+        target.append(self._store(source.pop()))
+        return list(target[-1])
 
     def remember_scales(self) -> None:
         """Reviews from version 0.2 do not say at which scale they were made: take the present."""

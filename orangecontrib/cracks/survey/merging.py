@@ -130,6 +130,10 @@ def merge(*surveys: Survey, progress: Progress = silent) -> Merged:
                 for each in (first.criteria.standard, standard)
             )
             merger.notes.append(Disagreement("", "the limits are {}, and not {}".format(*titles)))
+    criteria = first.criteria
+    if len({survey.criteria.shortest for survey in surveys}) > 1:
+        criteria = replace(criteria, shortest=None)
+        merger.notes.append(Disagreement("", "the surveys hide different lengths, so none is hidden"))
     read = {photo.photograph.path for survey in surveys for photo in survey.assessed.values()}
     unread = {
         (survey.photographs[item.index].name, item.reason): survey.photographs[item.index]
@@ -142,7 +146,7 @@ def merge(*surveys: Survey, progress: Progress = silent) -> Merged:
     detectors = tuple(dict.fromkeys(record for s in surveys for record in s.detectors))
     whole = Survey(
         detectors,
-        first.criteria,
+        criteria,
         merger.photographs,
         # Without a review here, each is numbered and measured afresh under its merged one.
         {place: replace(photo, review=Review()) for place, photo in merger.assessed.items()},

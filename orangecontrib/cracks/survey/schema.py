@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Raw, Struct
 
 FORMAT = "orange3-cracks survey"
-VERSION = 1
+VERSION = 2  # it only adds keys to version 1, so this layout reads both
 FARTHEST = 200_000_000  # pixels; more than any photograph's side
 MOST_PHOTOGRAPHS, MOST_LINES, MOST_BY_HAND = 200_000, 200_000, 2_000
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,9 @@ from AnyQt.QtWidgets import (
     QInputDialog,
     QLabel,
     QMenu,
-    QSplitter,
     QStackedWidget,
     QToolBar,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -41,9 +40,10 @@ from ..common.photo_pane import pyramid
 from ..common.pictures import PictureLoader
 from .crack_table import CrackTable
 from .crack_view import CrackView
+from .layouts import column, splitter
 from .note_box import NoteBox
 from .photo_list import PhotoList
-from .profile_box import ProfileBox
+from .profile_box import ProfileBox, comparison
 from .tools import (
     DEFECT,
     EXCLUDE,
@@ -57,6 +57,7 @@ from .tools import (
     ToolBar,
     action,
     bar_of,
+    hint_label,
 )
 
 NOTE_PAUSE = 500  # milliseconds after the last letter
@@ -85,26 +86,6 @@ def _caption(photo: Assessment, fault: object) -> str:
     return f"{photo.photograph.name}: {photo.remark}.{review}"
 
 
-def _column(holder: QWidget, *parts: QWidget) -> QWidget:
-    """The splitters among the parts take the room that is left."""
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(3)
-    for part in parts:
-        layout.addWidget(part, int(isinstance(part, QSplitter)))
-    return holder
-
-
-def _splitter(way: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
-    """The greatest part grows with the window."""
-    splitter = QSplitter(way, childrenCollapsible=False)
-    for number, (part, size) in enumerate(sizes.items()):
-        splitter.addWidget(part)
-        splitter.setStretchFactor(number, int(size == max(sizes.values())))
-    splitter.setSizes(list(sizes.values()))
-    return splitter
-
-
 class ReviewPanel(QWidget):
     """Shows `editor`'s photographs, hands it the user's actions, and says so by `edited`."""
 
@@ -122,6 +103,7 @@ class ReviewPanel(QWidget):
         self.list = PhotoList(editor)
         self.cracks = CrackTable()
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
+        self.hint = hint_label()
         self.note = NoteBox()
         self.profile = ProfileBox()
         self.loader = PictureLoader(self, most=2)
@@ -150,12 +132,15 @@ class ReviewPanel(QWidget):
     def _add_general_actions(self) -> None:
         tip = "Draw over the cracks, or see them bare"
         self.lines = action(self, "Lines", "L", tip, self._draw, checked=True)
-        self.undo = action(self, "Undo", QKeySequence.Undo, "Take back the last change", self._undo)
+        back, forth = (partial(self._go, step) for step in (self.editor.undo, self.editor.redo))
+        self.undo = action(self, "Undo", QKeySequence.Undo, "Take back the last change", back)
+        self.redo = action(self, "Redo", QKeySequence.Redo, "Make that change again", forth)
+        self.redo.setShortcuts(QKeySequence.Redo)  # each of the system's keys
         menu = QMenu("Clear", self)
         self.clear_regions = menu.addAction("Regions", lambda: self.edit(edits.including_all))
         self.clear = menu.addAction("Whole Review", lambda: self.edit(edits.clearing))
         menu.menuAction().setToolTip("Forget this photograph's regions, or its whole review")
-        bar_of(self.toolbar, [], [self.lines, self.undo, menu.menuAction()])
+        bar_of(self.toolbar, [], [self.lines, self.undo, self.redo, menu.menuAction()])
         self.toolbar.widgetForAction(menu.menuAction()).setPopupMode(QToolButton.InstantPopup)
         self._drawing_keys = [
             QAction(self, shortcut=QKeySequence(key), triggered=act, enabled=False)
@@ -177,17 +162,17 @@ class ReviewPanel(QWidget):
         tip = "Mark this photograph as reviewed, and go to the next one that is not"
         self.next = action(self, "Reviewed, Next ›", "N", tip, self._mark_and_go_on)
         decisions = [self.accept, self.reject, self.join, self.gauge]
-        return bar_of(QToolBar(), decisions, [self.reviewed, self.next])
+        return bar_of(QToolBar(), decisions, [self.reviewed, self.next], self.hint)
 
     def _lay_out(self, decisions: QToolBar) -> None:
         self._details = QStackedWidget()
         self._details.addWidget(self.note)
         self._details.addWidget(self.profile)
-        upper = _splitter(Qt.Horizontal, {self.list: 320, self.view: 700})
-        lower = _splitter(Qt.Horizontal, {self.cracks: 720, self._details: 300})
-        parts = {_column(QWidget(), upper, self.caption): 470}
-        parts[_column(QWidget(), decisions, lower)] = 165
-        _column(self, self.toolbar, _splitter(Qt.Vertical, parts))
+        upper = splitter(Qt.Horizontal, {self.list: 320, self.view: 700})
+        lower = splitter(Qt.Horizontal, {self.cracks: 720, self._details: 300})
+        parts = {column(QWidget(), upper, self.caption): 470}
+        parts[column(QWidget(), decisions, lower)] = 165
+        column(self, self.toolbar, splitter(Qt.Vertical, parts))
 
     @property
     def photo(self) -> Assessment | None:
@@ -265,6 +250,7 @@ class ReviewPanel(QWidget):
         self.clear.setEnabled(bool(review.literal()))
         self.clear_regions.setEnabled(bool(review.regions))
         self.undo.setEnabled(self.editor.can_undo)
+        self.redo.setEnabled(self.editor.can_redo)
 
     def _show_picture(self) -> None:
         photo = self.photo
@@ -276,8 +262,7 @@ class ReviewPanel(QWidget):
             self.view.fit()
         self.next.setEnabled(bool(picture))  # so that no quick hand clears a photograph unseen
         fault = loaded if isinstance(loaded, Exception) else self._missing
-        text = _caption(photo, fault) if photo else ""
-        self.caption.setText(text if self.view.tool == SELECT else TOOLS[self.view.tool].hint)
+        self.caption.setText(_caption(photo, fault) if photo else "")
 
     def _draw(self) -> None:
         photo, editable, lines, only = self.photo, self.is_editable, self._chosen_lines, self._only
@@ -289,12 +274,18 @@ class ReviewPanel(QWidget):
         self.note.setEnabled(editable)
         said = photo.said_of(only) if photo else Said()
         self.note.show_note(name_of(only) if only else "this photograph", said)
-        if not isinstance(only, Graded) or self.view.tool != WIDTH:
-            self._spot = None
-        is_chosen = isinstance(only, Graded) and has_chosen_width(only.crack)
-        self.profile.show_spot(self._spot, photo.scale if photo else None, self._unit, is_chosen)
-        self.view.show_spot(self._spot)
+        self._draw_spot(only if isinstance(only, Graded) else None)
         self._enable_taking_back()
+
+    def _draw_spot(self, graded: Graded | None) -> None:
+        if graded is None or self.view.tool != WIDTH:
+            self._spot = None
+        spot, scale = self._spot, self.photo.scale if self.photo else None
+        is_chosen = graded is not None and has_chosen_width(graded.crack)
+        self.profile.show_spot(spot, scale, self._unit, is_chosen)
+        self.view.show_spot(spot)
+        compared = comparison(spot, graded) if spot and graded else ""
+        self.hint.setText(compared or TOOLS[self.view.tool].hint)
 
     def _tool_changed(self) -> None:
         self.view.use_tool(tool := self.toolbar.tool)
@@ -302,7 +293,6 @@ class ReviewPanel(QWidget):
         for key in self._drawing_keys:
             key.setEnabled(tool != SELECT)
         self.cracks.setFocus()  # or the next key would be typed into the note
-        self._show_picture()
         self._defects_chosen()
 
     def _escape(self) -> None:
@@ -375,8 +365,9 @@ class ReviewPanel(QWidget):
         self.repaint()  # now, as the job that follows would slow the painting down
         self.edited.emit()
 
-    def _undo(self) -> None:
-        changed, shown, survey = self.editor.undo(), self.photo, self.editor.survey
+    def _go(self, step: Callable[[], list[str]]) -> None:
+        """Undoes or redoes, and shows a photograph that this changed."""
+        changed, shown, survey = step(), self.photo, self.editor.survey
         if survey is None or (shown and shown.hash in changed):
             self.announce()
         else:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtGui import QAction, QActionGroup, QKeySequence
-from AnyQt.QtWidgets import QInputDialog, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from AnyQt.QtWidgets import QInputDialog, QLabel, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from ...survey.other_defects import KINDS
 
@@ -46,10 +46,21 @@ def action(
     return made
 
 
-def bar_of(bar: QToolBar, left: list[QAction], right: list[QAction]) -> QToolBar:
+def hint_label() -> QLabel:
+    """It asks for no room, so that a long hint pushes no button off its bar."""
+    label = QLabel(textFormat=Qt.PlainText, indent=12, minimumWidth=1)
+    font = label.font()
+    font.setItalic(True)
+    label.setFont(font)
+    return label
+
+
+def bar_of(
+    bar: QToolBar, left: list[QAction], right: list[QAction], between: QWidget | None = None
+) -> QToolBar:
     """Adds actions at the bar's two ends."""
     bar.addActions(left)
-    space = QWidget()
+    space = between or QWidget()
     space.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Preferred)
     bar.addWidget(space)
     bar.addActions(right)
