@@ -65,6 +65,19 @@ def test_a_version_1_survey_is_whole():
     assert (clean.status, clean.verdict) == ("reviewed", "none found")
 
 
+def test_a_version_2_survey_is_whole():
+    survey = open_survey(STORED / "version-2-survey.json")
+    cracked, spalled = survey.assessed.values()
+    sizes = [(graded.number, graded.width, graded.length) for graded in cracked.cracks]
+    assert np.allclose(sizes, [(2, 0.3008, 11.463), (1, 0.2844, 10.889)], rtol=1e-3)
+    assert cracked.said_of(cracked.cracks[1]) == ("leaks\nafter rain", True)
+    assert (cracked.status, str(survey.criteria.shortest)) == ("reviewed", "2 mm")
+    assert (cracked.area, spalled.area) == pytest.approx((15_437, 12_723), rel=1e-3)
+    (spall,) = spalled.other_defects
+    assert (spall.kind, spall.surface_area) == ("spall", pytest.approx(20))
+    assert spalled.said_of(None) == ("hollow", True)
+
+
 class TestStoredWorkflow(CrackWidgetTest):
     def test_version_1(self):
         workflow = Workflow.open(STORED / "version-1.ows")
@@ -109,6 +122,16 @@ class TestStoredWorkflow(CrackWidgetTest):
         assert (settled.status, list(settled.review.reviewers)[-1]) == ("reviewed", "Cy")
         assert [graded.number for graded in settled.cracks] == [1, 2]
         assert "pickle" not in workflow.saved()
+
+    def test_version_5(self):
+        workflow = Workflow.open(STORED / "version-5.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        widget = workflow["Crack Measure"]
+        cracked, spalled = widget.survey.assessed.values()
+        assert [g.length for g in cracked.cracks] == pytest.approx([11.463, 10.889], rel=1e-3)
+        others = [(other.number, other.kind) for other in spalled.other_defects]
+        assert (others, widget.shortest) == ([(1, "spall"), (2, "exposed rebar")], 2)
 
     def test_a_released_review_moves_to_its_photograph_s_pixels(self):
         root = shutil.copytree(STORED, scratch() / "stored")

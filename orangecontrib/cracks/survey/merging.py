@@ -133,7 +133,9 @@ def merge(*surveys: Survey, progress: Progress = silent) -> Merged:
     criteria = first.criteria
     if len({survey.criteria.shortest for survey in surveys}) > 1:
         criteria = replace(criteria, shortest=None)
-        merger.notes.append(Disagreement("", "the surveys hide different lengths, so none is hidden"))
+        merger.notes.append(
+            Disagreement("", "the surveys hide different lengths, so none is hidden")
+        )
     read = {photo.photograph.path for survey in surveys for photo in survey.assessed.values()}
     unread = {
         (survey.photographs[item.index].name, item.reason): survey.photographs[item.index]
