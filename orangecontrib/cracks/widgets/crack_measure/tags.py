@@ -37,6 +37,7 @@ class Tag(NamedTuple):
     text: str
     paper: str
     box: QRectF
+    leader: QLineF  # to its defect; of no length if a tick already points the way
 
 
 def _subject(photo: Assessment, defect: Defect) -> _Subject:
@@ -95,19 +96,22 @@ class Tags(QGraphicsItem):
             start = GAP + zoom * (half or 0)
             for way in () if half is None else (across, -across):
                 ticks.append(QLineF(_point(at + way * start), _point(at + way * (start + TICK))))
-            wanted.append((subject, at, across, start + TICK))
+            wanted.append((subject, at, across, start + TICK, half is not None))
         taken = [QRectF(t.p1(), t.p2()).normalized().adjusted(-1, -1, 1, 1) for t in ticks]
         metrics, tags = QFontMetrics(QApplication.font()), []
-        for subject, at, across, away in wanted[:MOST_TAGS]:
+        for subject, at, across, away, has_ticks in wanted[:MOST_TAGS]:
             box = QRectF(0, 0, metrics.horizontalAdvance(subject.text) + 8, metrics.height())
             radius = abs(complex(box.width(), box.height())) / 2 + 2
             centres = at + np.outer((away + radius, away + 3 * radius), across * TURNS).ravel()
             in_picture = (centres - origin) / zoom
             room = self._lines.query(np.column_stack([in_picture.real, in_picture.imag]))[0] * zoom
-            for centre in centres[np.argsort(-np.minimum(room, radius), kind="stable")]:
-                box.moveCenter(_point(centre))
+            for choice in np.argsort(-np.minimum(room, radius), kind="stable"):
+                box.moveCenter(_point(centre := centres[choice]))
                 if sight.contains(box) and not any(map(box.intersects, taken)):
-                    tags.append(Tag(subject.text, subject.paper, box))
+                    end = at + (centre - at) / abs(centre - at) * (away - TICK)
+                    is_beside_tick = has_ticks and choice < len(TURNS)
+                    leader = QLineF() if is_beside_tick else QLineF(box.center(), _point(end))
+                    tags.append(Tag(subject.text, subject.paper, box, leader))
                     taken.append(box)
                     break
         return ticks, tags
@@ -122,8 +126,11 @@ class Tags(QGraphicsItem):
             painter.setPen(pg.mkPen(colour, width=width))
             for tick in ticks:
                 painter.drawLine(tick)
+        for tag in (tag for tag in tags if not tag.leader.isNull()):
+            painter.setPen(pg.mkPen(tag.paper, width=1.5))
+            painter.drawLine(tag.leader)
         painter.setFont(QApplication.font())
-        for text, paper, box in tags:
+        for text, paper, box, _leader in tags:
             painter.setPen(pg.mkPen(0, 0, 0, 120))
             painter.setBrush(QColor(paper))
             painter.drawRoundedRect(box, 4, 4)
