@@ -115,5 +115,10 @@ class PhotoPane(PlotWidget):
         area.moveCenter(QRectF(left, top, right - left, bottom - top).center())
         self.show_area(area, 0.08)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.EnabledChange:  # or the grey of a disabled pane would stay
+            self.resetCachedContent()
+        super().changeEvent(event)
+
     def mouseDoubleClickEvent(self, _event: QEvent) -> None:
         self.fit()
