@@ -150,7 +150,8 @@ def time_edits(path):
     from orangecontrib.cracks.imaging.folders import find_images
     from orangecontrib.cracks.widgets.owcrackmeasure import OWCrackMeasure
 
-    application, widget = QApplication([]), OWCrackMeasure()
+    application = QApplication.instance() or QApplication([])
+    widget = OWCrackMeasure()
     panel, view = widget.panel, widget.panel.view
 
     def settle():
@@ -166,26 +167,30 @@ def time_edits(path):
     longest = max((graded.crack for graded in panel.photo.cracks), key=lambda crack: crack.length)
     line = max(longest.lines, key=len)
     middle, (height, width) = line[len(line) // 2], panel.photo.findings.shape
-    stroke = np.linspace((100, height / 3), (width - 100, height / 2), 200).tolist()
+    top = height * np.random.default_rng().uniform(0.25, 0.35)  # so that no cache has the trace
+    stroke = np.linspace((100, top), (width - 100, height / 2), 200).tolist()
     loop = (middle + 400 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])).tolist()
-    gestures = {
-        "select": lambda: (panel.cracks.select([0]), panel.reject.trigger()),
-        "trace": lambda: view.stroked.emit(stroke),
-        "split": lambda: view.click(QPointF(*middle)),
-        "shorten": lambda: view.stroked.emit(loop),
-        "width": lambda: (view.click(QPointF(*middle)), panel.profile.use.click()),
-        "keep": lambda: view.drawn.emit(np.rint(loop).astype(int).tolist()),
-        "defect": lambda: view.stroked.emit(loop),
-    }
+    gestures = [
+        ("select", "reject", lambda: (panel.cracks.select([0]), panel.reject.trigger())),
+        ("select", "join all", panel.join.trigger),
+        ("trace", "trace", lambda: view.stroked.emit(stroke)),
+        ("split", "split", lambda: view.click(QPointF(*middle))),
+        ("shorten", "shorten", lambda: view.stroked.emit(loop)),
+        ("width", "widest", lambda: (view.click(QPointF(*middle)), panel.profile.use.click())),
+        ("keep", "keep", lambda: view.drawn.emit(np.rint(loop).astype(int).tolist())),
+        ("defect", "defect", lambda: view.stroked.emit(loop)),
+    ]
     print(f"{path.name}, {height * width / 1e6:.0f} megapixels, {len(panel.photo.lines)} lines")
-    for tool, gesture in gestures.items():
+    for tool, title, gesture in gestures:
         panel.tools[tool].trigger()
         panel.cracks.selectAll()
         application.processEvents()
-        for name, act in (tool, gesture), ("reviewed", panel.reviewed.trigger):
-            start = time.perf_counter()
+        afterwards = ("then Reviewed", panel.reviewed.trigger), ("then Undo", panel.undo.trigger)
+        for name, act in (title, gesture), *afterwards:
+            start, before = time.perf_counter(), widget.reviews
             act()  # an edit paints the panel before it returns
             shown = time.perf_counter() - start
+            assert widget.reviews != before, f"{name} changed nothing"
             settle()
             print(f"  {name}: {shown:.3f} s; outputs after {time.perf_counter() - start:.2f} s")
         while panel.undo.isEnabled():
@@ -204,8 +209,10 @@ if __name__ == "__main__":
         count_actions(paths, options.seed)
     if options.only != "actions":
         survey = inspect(builtin_detector(), [Photograph(p.name, str(p)) for p in paths])
-        large = [p for p in survey.assessed.values() if np.prod(p.findings.shape) > 23e6]
-        busiest = max(large, key=lambda photo: sum(g.crack.length for g in photo.lines))
+        photos = survey.assessed.values()
+        largest = max(photos, key=lambda photo: (np.prod(photo.findings.shape), len(photo.lines)))
+        busiest = max(photos, key=lambda photo: sum(g.crack.length for g in photo.lines))
         with tempfile.TemporaryDirectory() as folder:
             os.environ["ORANGE_CRACKS_DATA"] = folder  # for the journal of unsaved reviews
-            time_edits(paths[0].with_name(busiest.photograph.name))
+            for photo in (largest, busiest):
+                time_edits(paths[0].with_name(photo.photograph.name))
