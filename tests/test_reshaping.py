@@ -238,6 +238,14 @@ def test_a_stroke_snaps_to_the_crack_beside_it_and_not_to_a_shadow():
     assert np.abs(points_along([corners])[:, 1] - 299.5).max() < 3
 
 
+def test_a_stroke_stays_on_a_hairline_beside_a_blowhole():
+    picture = Image.new("L", SHAPE[::-1], 160)
+    ImageDraw.Draw(picture).line((100, 300, 700, 300), 125, 2)
+    ImageDraw.Draw(picture).ellipse((370, 310, 430, 332), 30)
+    corners = snapped(np.asarray(picture), np.array([(200.0, 312), (600, 312)]), 45)
+    assert np.abs(points_along([corners])[:, 1] - 300.5).max() < 3
+
+
 places = st.tuples(st.integers(0, 899), st.integers(0, 599))
 STEPS = st.tuples(
     st.sampled_from(["join", "split", "split", "shorten", "erase", "reject", "trace", "mark"]),

@@ -14,6 +14,8 @@ HAND_REACH = 6  # pixels on the screen, by which a hand may miss the crack that 
 LEAST_STEP, MOST_STEPS = 2, 1000  # pixels between profiles, and profiles in a stroke
 REACH_RANGE = 4, 60  # pixels to each side of the stroke
 GRAIN = 0.7  # pixels; the sigma across the stroke that keeps the line from following the grain
+NARROW = 9  # pixels across a dip
+DARKEST = 0.15  # the share of the light, beyond which a darker dip is little likelier a crack
 BEND = 0.06  # the darkness that a sidestep as long as the step ahead must gain
 STRAY = 0.03  # the darkness that the line must gain at the full reach from the stroke
 STEEPEST = 2  # pixels aside for each pixel ahead
@@ -21,9 +23,13 @@ TOLERANCE = 1.5  # pixels between the line and its corners
 
 
 def _darkness(light: np.ndarray, reach: int) -> np.ndarray:
-    """The share of the light that each sample lacks. A shadow's edge lacks none."""
+    """The share of the light that each sample lacks, up to `DARKEST`. A shadow's edge lacks none.
+
+    Narrow dips count twice, so that a blowhole does not draw the line off a hairline.
+    """
     light = ndimage.gaussian_filter1d(light, GRAIN, 1) + 1
-    return np.asarray(1 - light / ndimage.grey_closing(light, (1, reach | 1)))
+    around = [ndimage.grey_closing(light, (1, span | 1)) for span in (reach, min(reach, NARROW))]
+    return np.asarray(DARKEST * np.tanh((1 - light / np.array(around)).mean(0) / DARKEST))
 
 
 def _best_route(gains: np.ndarray, step: float) -> np.ndarray:
