@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from AnyQt.QtWidgets import QApplication
-from PIL import ImageQt
+from PIL import Image, ImageQt
 
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.survey.survey_file import save_survey
@@ -14,6 +14,8 @@ from tests.canvas import Workflow, wait_until
 from tests.surveys import edited
 
 ROOT = Path(__file__).parent.parent
+IMAGES = ROOT / "doc" / "widgets" / "images"
+OVERVIEW_HEIGHT = 490
 PICTURES = {
     "1-find-cracks-at-once.ows": ("Crack Detector", "Heatmap Viewer"),
     "5-inspect-a-structure.ows": ("Crack Measure",),
@@ -35,7 +37,7 @@ def take(widget):
         ticks = iter(range(50))
         wait_until(lambda ticks=ticks: next(ticks, None) is None)
     picture = ImageQt.fromqpixmap(widget.grab()).convert("RGB")
-    path = ROOT / "doc" / "widgets" / "images" / f"{widget.name.lower().replace(' ', '-')}.png"
+    path = IMAGES / f"{widget.name.lower().replace(' ', '-')}.png"
     picture.save(path, optimize=True)
     widget.hide()
 
@@ -56,6 +58,19 @@ def take_open_survey(survey):
         take(widget)
 
 
+def make_overview():
+    """The README's picture: two of the others, side by side."""
+    parts = [Image.open(IMAGES / f"{name}.png") for name in ("heatmap-viewer", "crack-measure")]
+    left, right = (
+        part.resize((part.width * OVERVIEW_HEIGHT // part.height, OVERVIEW_HEIGHT))
+        for part in parts
+    )
+    overview = Image.new("RGB", (left.width + right.width, OVERVIEW_HEIGHT))
+    overview.paste(left)
+    overview.paste(right, (left.width, 0))
+    overview.save(ROOT / "doc" / "overview.png", optimize=True)
+
+
 if __name__ == "__main__":
     application = QApplication([])
     for tutorial, titles in PICTURES.items():
@@ -68,3 +83,4 @@ if __name__ == "__main__":
         if "Crack Measure" in titles:
             take_open_survey(workflow["Crack Measure"].survey)
         workflow.close()
+    make_overview()
