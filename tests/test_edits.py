@@ -100,7 +100,7 @@ def test_a_trace_that_snapped_far_from_its_clicks_can_be_rejected(tmp_path):
     editor.use(reassessed(editor.survey, photographs, Criteria(), editor.reviews))
     (traced,) = editor.photo(0).cracks
     editor.edit([0], lambda photo: edits.rejecting(photo, [traced.crack]))
-    assert (editor.photo(0).cracks, editor.reviews) == ([], {})
+    assert (editor.photo(0).cracks, editor.photo(0).review.content) == ([], Review())
 
 
 def catch_up(editor, found):

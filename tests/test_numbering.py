@@ -40,6 +40,13 @@ def test_the_widest_is_first_and_possible_cracks_follow():
     assert numbers(start()) == {100: 1, 200: 2, 300: 3, 400: 4}
 
 
+def test_a_dropped_trace_s_number_stays_taken_until_the_review_is_cleared():
+    survey = edited(start(), 0, edits.tracing, [[100, 500], [800, 500]])
+    survey = edited(survey, 0, edits.rejecting, [crack(survey, 5)])
+    assert numbers(edited(survey, 0, edits.tracing, [[100, 30], [800, 30]]))[30] == 6
+    assert edited(survey, 0, edits.clearing).reviews == {}
+
+
 def test_a_rejected_number_is_not_given_again():
     survey = edited(start(), 0, edits.tracing, [[100, 500], [800, 500]])
     survey = edited(survey, 0, edits.rejecting, [crack(survey, 1)])

@@ -260,11 +260,13 @@ def clearing(_photo: Assessment) -> Review:
 
 def signed(photo: Assessment, review: Review, reviewer: str) -> Review:
     """The photograph's edited `review`, with who made the edit, when, and the defects' numbers."""
-    if review.content == photo.review.content:
+    if review.literal() and review.content == photo.review.content:
         return photo.review
-    if not review.content.literal():
-        return Review()
     found, now = photo.findings, datetime.now().astimezone().isoformat(timespec="seconds")
+    numbers = {crack.number for crack in (*found.cracks, *found.possible)}
+    # The number of a defect that the user added and dropped again stays taken.
+    if not review.content.literal() and all(a["number"] in numbers for a in review.defects):
+        return Review()
     traces = [lines for lines in review.traced if lines not in photo.review.traced]
     fresh = [lines for lines in review.self_numbered if not number_of(lines, review.defects)]
     defects = with_anchors_for(
