@@ -100,7 +100,7 @@ def test_a_trace_that_snapped_far_from_its_clicks_can_be_rejected(tmp_path):
     editor.use(reassessed(editor.survey, photographs, Criteria(), editor.reviews))
     (traced,) = editor.photo(0).cracks
     editor.edit([0], lambda photo: edits.rejecting(photo, [traced.crack]))
-    assert (editor.photo(0).cracks, editor.reviews) == ([], {})
+    assert (editor.photo(0).cracks, editor.photo(0).review.content) == ([], Review())
 
 
 def catch_up(editor, found):
@@ -180,6 +180,11 @@ def test_any_sequence_of_edits(steps):
             assert now.status == "reviewed" and all(g.reviewed for g in now.cracks)
             blind = photo_with([], now.review)
             assert all(share_shown(c, blind, 9) > 0.7 for c in shown if c.length > 16)
+    states = []
     while editor.can_undo:
+        states.append(editor.reviews)
         editor.undo()
     assert editor.reviews == {}
+    for state in reversed(states):
+        editor.redo()
+        assert editor.reviews == state

@@ -194,6 +194,12 @@ def test_the_width_at_a_point(x, width):
     assert (spot.brightness.min(), spot.brightness.max()) == pytest.approx((30, 160), abs=2)
 
 
+def test_the_share_of_a_crack_that_is_wider_than_a_point():
+    spot = spot_on(drawn_with_a_hole(), LOW, np.array([200, 300]))
+    widening = Crack.of_pieces([LOW, line((700, 300), (900, 300), width=9)])
+    assert (spot.share_wider(LOW), spot.share_wider(widening)) == pytest.approx((0, 0.25))
+
+
 def test_there_is_no_width_at_a_shadow_s_edge():
     grey = np.full(SHAPE, 160, np.uint8)
     grey[300:] = 40
@@ -230,6 +236,14 @@ def test_a_stroke_snaps_to_the_crack_beside_it_and_not_to_a_shadow():
     x = np.linspace(120, 360, 50)
     corners = snapped(grey, np.column_stack([x, 315 + 6 * np.sin(x / 30)]), 30)
     assert np.abs(points_along([corners])[:, 1] - 299.5).max() < 3
+
+
+def test_a_stroke_stays_on_a_hairline_beside_a_blowhole():
+    picture = Image.new("L", SHAPE[::-1], 160)
+    ImageDraw.Draw(picture).line((100, 300, 700, 300), 125, 2)
+    ImageDraw.Draw(picture).ellipse((370, 310, 430, 332), 30)
+    corners = snapped(np.asarray(picture), np.array([(200.0, 312), (600, 312)]), 45)
+    assert np.abs(points_along([corners])[:, 1] - 300.5).max() < 3
 
 
 places = st.tuples(st.integers(0, 899), st.integers(0, 599))
