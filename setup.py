@@ -43,7 +43,7 @@ if sys.platform == "win32" and sys.version_info >= (3, 14):  # python_requires k
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.6.0",
+    version="0.7.0",
     description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -93,7 +93,7 @@ def best_loop(centre, wrong, pixel):
 
 
 def review(path, random):
-    """The line F1 at the start and after each gesture, and the actions spent by then."""
+    """The line F1 at the start and after each gesture, with the actions spent, and the editor."""
     editor, true, grey = Editor({}), outline_of(path), grey_of(read_image(path))
     editor.use(inspect(builtin_detector(), [Photograph(path.name, str(path))]))
     theirs, pixel = np.argwhere(skeletonize(true))[:, ::-1], np.divide(true.shape, PANE).max()
@@ -124,13 +124,13 @@ def review(path, random):
         tools.add(traced > erased)
         survey = editor.survey
         editor.use(reassessed(survey, survey.photographs, survey.criteria, editor.reviews))
-    return history
+    return history, editor
 
 
 def count_actions(paths, seed):
     histories = []
     for number, path in enumerate(paths):
-        histories.append(review(path, np.random.default_rng([seed, number])))
+        histories.append(review(path, np.random.default_rng([seed, number]))[0])
         print(path.name, " ".join(f"{f1:.2f} ({n})" for f1, n in histories[-1]), flush=True)
     for goal in GOALS:
         actions = [next((n for f1, n in each if f1 >= goal), np.inf) for each in histories]

@@ -11,6 +11,7 @@ from orangecontrib.cracks.detection.model_file import load_detector, save_detect
 from orangecontrib.cracks.detection.scoring import score
 from orangecontrib.cracks.imaging.reading import read_image
 
+from .lessons import briefly, outlined_folder
 from .support import ROOT, detector, folder, offline, rows, run, write_folder
 
 
@@ -112,6 +113,7 @@ def test_demo_needs_neither_qt_nor_orange(tmp_path):
     assert len(rows(tmp_path / "clusters.csv")) == len(rows(tmp_path / "suspects.csv")) == 420
 
 
+@briefly
 def test_the_python_pages_examples(tmp_path, monkeypatch):
     for name, role in (
         ("training", "training"),
@@ -119,6 +121,7 @@ def test_the_python_pages_examples(tmp_path, monkeypatch):
         ("survey", "test"),
     ):
         shutil.copytree(folder(role).root, tmp_path / name)
+    shutil.copytree(outlined_folder(), tmp_path / "outlined")
     monkeypatch.chdir(tmp_path)
     names = {}
     for code in re.findall(

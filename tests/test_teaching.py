@@ -77,7 +77,8 @@ def test_a_worse_model_is_not_handed_on(tmp_path, capsys):
 @briefly
 def test_the_commands_from_a_survey_to_outlines_to_a_model(tmp_path, capsys):
     save_survey(reviewed_wall(), survey := tmp_path / "job" / "survey.json")
-    assert run("outlines", survey, "-o", out := tmp_path / "out") == 0
+    out = tmp_path / "out"
+    assert run("outlines", survey, "-o", out) == 0
     assert run("outlines", survey, "-o", out) == 1
     reviews = lessons_of(reviewed_wall())
     paths = find_images(out / "images").paths
@@ -102,7 +103,7 @@ def test_the_commands_from_a_survey_to_outlines_to_a_model(tmp_path, capsys):
 
 def test_what_cannot_teach_is_refused(tmp_path):
     lessons = lessons_among(find_images(outlined_folder()).paths)
-    with pytest.raises(CrackError, match="at least 2 different.*has 1"):
+    with pytest.raises(CrackError, match=r"at least 2 different.*has 1"):
         teach([lessons[0], replace(lessons[0], name="a copy")])
     with pytest.raises(CrackError, match="cannot learn from outlines"):
         teach(lessons, detector())

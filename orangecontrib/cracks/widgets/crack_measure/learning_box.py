@@ -25,11 +25,12 @@ class LearningBox(QObject):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         box = gui.vBox(parent, "Detector")
-        self.name = text_label(box)
-        self.learn_button = self._button(box, "Learn from Reviews", LEARN, self.learn)
-        row = gui.hBox(box)
-        self.suggest_button = self._button(row, "Suggest Next", SUGGEST, self.suggest)
-        self.forget_button = self._button(row, "Forget", FORGET, self.forget)
+        upper, lower = gui.hBox(box), gui.hBox(box)
+        self.name = text_label(upper)
+        upper.layout().setStretch(0, 1)
+        self.forget_button = self._button(upper, "Forget", FORGET, self.forget)
+        self.suggest_button = self._button(lower, "Suggest", SUGGEST, self.suggest)
+        self.learn_button = self._button(lower, "Learn from Reviews", LEARN, self.learn)
 
     @staticmethod
     def _button(parent: QWidget, text: str, tip: str, signal: pyqtSignal) -> QPushButton:
