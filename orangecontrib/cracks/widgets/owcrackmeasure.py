@@ -508,7 +508,7 @@ class OWCrackMeasure(BuiltinWidget):
         super().on_exception(error)
 
     def _lock(self, locked: bool) -> None:
-        """Locks the controls meanwhile: an edit would start a job, and cut the present one short."""
+        """Locks the controls meanwhile: an edit would start a job, and cut this one short."""
         self._is_locked, self._learning = locked, False
         self.controlArea.setEnabled(not locked)
         self.restore_bar.setEnabled(not locked)
