@@ -113,9 +113,8 @@ def test_labelme_files_give_back_their_labels_but_for_the_edges(seed):
     labels = np.digitize(field / field.std(), (-0.2, 0.6)).astype(np.uint8)
     (path := scratch() / "a.json").write_bytes(labelme_content(labels, "a.jpg"))
     back = read_labelme(path, SHAPE).labels
-    inside = ndimage.minimum_filter(labels, 3) == ndimage.maximum_filter(
-        labels, 3, None, "constant", 9
-    )
+    greatest = ndimage.maximum_filter(labels, 3, mode="constant", cval=9)
+    inside = ndimage.minimum_filter(labels, 3) == greatest
     assert np.array_equal(back[inside], labels[inside])
     assert (back == labels).mean() > 0.9
 

@@ -50,6 +50,7 @@ class TestOrangeSeesChanges(CrackWidgetTest):
                     "folders",
                     "weights_file",
                     "model_file",
+                    "outlines_folder",
                 ):  # made anew at each saving
                     continue
                 inner, key = {"mark": "a"}, len(value) if isinstance(value, list) else "new"

@@ -35,7 +35,8 @@ UNDESCRIBED = ("name", "weights_file", "stand_in")
 # The share of held-back images that may be false alarms at the first threshold. It is high enough
 # that a few unnoticed cracks among them do not set the threshold.
 HELD_BACK_ALARMS = 0.1
-ENOUGH_HELD_BACK = 30  # images; with fewer, the threshold leans on the one that is known to work
+# For each handful of held-back images, the threshold may move by this factor from the known one.
+HANDFUL, MOST_MOVED = 10, 1.4
 
 
 def backbone_of(recipe: Recipe, progress: Progress = silent) -> Backbone:
@@ -170,7 +171,8 @@ def _with_first_threshold(
     threshold = choose_threshold(sound, np.zeros(len(sound), bool), rule)
     threshold = max(threshold, recipe.lowest_threshold)
     if known := start.threshold if start else recipe.lowest_threshold:
-        threshold = known * (threshold / known) ** min(len(sound) / ENOUGH_HELD_BACK, 1) ** 2
+        factor = MOST_MOVED ** max(len(sound) / HANDFUL, 1)
+        threshold = float(np.clip(threshold, known / factor, known * factor))
     return replace(
         detector,
         threshold=threshold,
