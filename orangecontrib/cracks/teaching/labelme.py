@@ -102,26 +102,30 @@ def read_labelme(path: Path, shape: Shape) -> Outline:
 
 
 def _polygons(
-    mask: np.ndarray, label: int, corner: tuple[int, int] = (0, 0)
+    mask: np.ndarray, label: int, diagonal: bool, corner: tuple[int, int] = (0, 0)
 ) -> Iterator[tuple[int, _Shape]]:
     """The outer edge of each part of a mask, and then its holes', each with its area in pixels.
 
-    `corner` is the place (x, y) of the mask's first pixel in the photograph.
+    With `diagonal`, pixels that meet at a corner are one part. `corner` is the place (x, y) of the
+    mask's first pixel in the photograph.
     """
     from skimage.measure import find_contours
 
-    is_hole = label == UNCRACKED
-    parts = ndimage.label(mask, None if is_hole else np.ones((3, 3)))[0]
+    inner, outer = (ndimage.generate_binary_structure(2, 1 + d) for d in (diagonal, not diagonal))
+    parts = ndimage.label(mask, inner)[0]
     for number, box in enumerate(ndimage.find_objects(parts), 1):
         part = np.pad(parts[box] == number, 1)
-        around = ndimage.label(~part)[0]
+        around = ndimage.label(~part, outer)[0]
         filled, origin = around != 1, (corner[0] + box[1].start - 1, corner[1] + box[0].start - 1)
         # So near to 1, the edge runs through its pixels' centres, as a polygon's is drawn.
-        edge = max(find_contours(filled, 0.99, "high"), key=len)[:, ::-1] + origin
+        edge = (
+            max(find_contours(filled, 0.99, "high" if diagonal else "low"), key=len)[:, ::-1]
+            + origin
+        )
         corners = [(float(x), float(y)) for x, y in simplified(edge, TOLERANCE)]
         yield int(filled.sum()), _Shape(NAMES[label], (corners * 3)[: max(len(corners) - 1, 3)])
-        if not is_hole and around.max() > 1:
-            yield from _polygons(around > 1, UNCRACKED, origin)
+        if label != UNCRACKED and around.max() > 1:
+            yield from _polygons(around > 1, UNCRACKED, not diagonal, origin)
 
 
 def _order(polygon: tuple[int, _Shape]) -> tuple[int, bool]:
@@ -132,7 +136,8 @@ def _order(polygon: tuple[int, _Shape]) -> tuple[int, bool]:
 
 def labelme_content(labels: np.ndarray, image_name: str) -> bytes:
     """The LabelMe file for an Outline's labels."""
-    polygons = [*_polygons(labels == IGNORED, IGNORED), *_polygons(labels == CRACK, CRACK)]
+    # Only cracks join at corners, or two parts could cross, and neither lie inside the other.
+    polygons = [p for n in (IGNORED, CRACK) for p in _polygons(labels == n, n, diagonal=n == CRACK)]
     shapes = [shape for _, shape in sorted(polygons, key=_order)]
     file = _File(shapes, image_name, None, len(labels), labels.shape[1])
     return msgspec.json.format(msgspec.json.encode(file))

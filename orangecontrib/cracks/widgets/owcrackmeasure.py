@@ -375,7 +375,7 @@ class OWCrackMeasure(BuiltinWidget):
         else:
             self._taught.keep(self._start, trained.new)
             self.refresh()
-            self.Information.learnt(trained.comparison.summary())
+            self.Information.learnt(f"It has learnt. {trained.comparison.summary()}")
         self.show_skipped(trained.skipped)
 
     def _toggle(self) -> None:
