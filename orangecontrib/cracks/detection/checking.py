@@ -18,7 +18,7 @@ from .metrics import Confusion
 from .scoring import score
 
 DRAWN = 24  # cracks that are drawn if no real ones were held back
-AUC_TOLERANCE = 0.02  # a smaller loss is chance, and the verdicts decide
+CHANCE = 0.02  # a figure may fall this far; losing one in 24 cracks for nothing costs more
 CHECKING = "Checking on held-back images"
 
 
@@ -52,8 +52,7 @@ def compare(
 ) -> Comparison:
     """Both detectors' figures on held-back images. `sound_scores` are the new one's for `sound`.
 
-    The new one is worse if its verdicts are, with both classes weighted equally, or if its AUC is
-    clearly lower.
+    The new one is worse if its verdicts are, with both classes weighted equally, or its AUC is.
     """
     drawn = [] if cracked else _drawn_on(new, sound, seed)
     before = _scores(start, [*sound, *cracked], drawn, part(progress, 0, 0.7))
@@ -64,9 +63,9 @@ def compare(
     auc = Figure(*(area_under_roc(scores[truth], scores[~truth]).value for _, scores in pairs))
     accuracy = Figure((1 + then.youden) / 2, (1 + now.youden) / 2)
     fault = ""
-    if accuracy.after < accuracy.before - 1e-9:
+    if accuracy.after < accuracy.before - CHANCE:
         fault = "its balanced accuracy fell from {} to {}".format(*accuracy.texts())
-    elif auc.after < auc.before - AUC_TOLERANCE:
+    elif auc.after < auc.before - CHANCE:
         fault = "its AUC fell from {} to {}".format(*auc.texts())
     figures = {
         "Balanced accuracy": accuracy,

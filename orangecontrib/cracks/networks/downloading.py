@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import filelock
 from tqdm import tqdm
 
-POLL_SECONDS = 0.1
+POLL_SECONDS, ANSWER_SECONDS = 0.1, 60
+BUFFER = 8192  # bytes; progress is read from the file's size, which a larger buffer holds back
 PAUSES = (1, 2, 4)  # seconds before each retry, for errors that huggingface_hub does not retry
 NOTHING_LEFT = 416  # HTTP's Range Not Satisfiable: the partial file is already complete
 T = TypeVar("T")
@@ -83,7 +84,8 @@ def _run_cancellable(request: Callable[[], T], poll: Callable[[], None]) -> T:
 def stated_checksum(url: str, report: Report) -> tuple[str, int]:
     """A file's SHA-256 and size in bytes according to the hub; "" or 0 where it gives none."""
     ask = _library().get_hf_file_metadata
-    found = _run_cancellable(lambda: ask(url, token=False, retry_on_errors=True), lambda: report(0))
+    options = {"token": False, "retry_on_errors": True, "timeout": ANSWER_SECONDS}
+    found = _run_cancellable(lambda: ask(url, **options), lambda: report(0))
     return found.etag if len(found.etag or "") == 64 else "", found.size or 0
 
 
@@ -97,7 +99,7 @@ def _append(url: str, partial: Path, report: Report) -> None:
     This uses `http_get`, because `hf_hub_download` knows only one host and discards partial files.
     """
     get = _library().http_get
-    with partial.open("ab") as stream:  # closing the file stops an abandoned thread
+    with partial.open("ab", BUFFER) as stream:  # closing the file stops an abandoned thread
         options = {"resume_size": stream.tell(), "headers": {"Accept-Encoding": "identity"}}
         _run_cancellable(
             lambda: get(url, stream, tqdm_class=_NoBar, **options), lambda: report(_size(partial))
