@@ -50,7 +50,8 @@ def test_a_straight_crack_at_any_angle(angle, width):
     reach = 220 * np.array([np.cos(np.radians(angle)), -np.sin(np.radians(angle))])
     grey, mask = drawn([300 - reach, 300 + reach], width=width)
     (crack,) = cracks_in(grey, mask)
-    assert is_within(crack, 440, width) == (True, True, True)
+    as_drawn = (180.0 - grey).sum() / 130 / 440  # Pillow may draw it a quarter of a pixel thinner
+    assert is_within(crack, 440, as_drawn) == (True, True, True)
     assert abs((crack.orientation - angle + 90) % 180 - 90) < 1
     assert crack.centre == pytest.approx((300, 300), abs=4)
     assert crack.width_range[0] < width < crack.width_range[1]

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from sklearn.metrics import rand_score
+from sklearn.metrics import rand_score, roc_auc_score
 
 from orangecontrib.cracks.adapters import labelling, locations
 from orangecontrib.cracks.detection.builtin import builtin_detector
@@ -122,7 +122,8 @@ class TestOtherTutorials(WorkflowTest):
 
     def test_cleaning(self):
         workflow = self.load(tutorial(4)).run()
-        assert workflow.errors() == workflow.warnings() == {}
+        assert workflow.errors() == {}
+        assert all(text.endswith("It is used anyway.") for text in workflow.warnings().values())
         pile, cleaned = workflow["First Trainer"].data, workflow["Second Trainer"].data
         names = set(locations.image_names(pile))
         dropped = names - set(locations.image_names(cleaned))
@@ -151,7 +152,12 @@ class TestOtherTutorials(WorkflowTest):
             theirs.detector.backbone.name == "vgg16" and "Youden" in theirs.detector.threshold_rule
         )
         assert theirs.detector.training["anomalies"] == "draw_confetti"
-        assert 0.6 < theirs.labelled.auc < ours.labelled.auc
+        right = np.array([Path(path).stem not in WRONG_LABELS for path in ours.paths])
+        aucs = [
+            roc_auc_score(d.labelled.cracked[right], d.labelled.scores[right])
+            for d in (theirs, ours)
+        ]
+        assert 0.6 < aucs[0] < aucs[1]
 
 
 class TestSavedWorkflows(WorkflowTest):

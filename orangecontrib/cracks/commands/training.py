@@ -59,7 +59,7 @@ def _teach(lessons: Sequence[Lesson], options: Namespace) -> int:
     if name := _label_option(options):
         raise CrackError(f"--{name} does not apply to outlines or reviews.")
     start = detector_named(options.model)
-    read = [file for each in lessons for file in (each.path, *each.outline_files)]
+    read = [str(file) for each in lessons for file in (each.path, *each.outline_files)]
     outputs.check_output_file(options.output, [options.model, survey_path(options.folder), *read])
     from ..teaching.teacher import teach
 

@@ -15,7 +15,7 @@ from .detector import Detector
 from .intervals import area_under_roc
 from .mapping import Mapper
 from .metrics import Confusion
-from .scoring import score
+from .scoring import Scores, score
 
 DRAWN = 24  # cracks that are drawn if no real ones were held back
 CHANCE = 0.02  # a figure may fall this far; losing one in 24 cracks for nothing costs more
@@ -44,19 +44,19 @@ def _scores(
 def compare(
     start: Detector,
     new: Detector,
-    sound_scores: np.ndarray,
-    sound: Sequence[PathLike],
+    sound_scores: Scores,
     cracked: Sequence[PathLike],
     seed: int,
     progress: Progress,
 ) -> Comparison:
-    """Both detectors' figures on held-back images. `sound_scores` are the new one's for `sound`.
+    """Both detectors' figures on held-back images, of which the new one has scored the uncracked.
 
-    The new one is worse if its verdicts are, with both classes weighted equally, or its AUC is.
+    It is worse if its verdicts are, with both classes weighted equally, or if its AUC is.
     """
+    sound = sound_scores.paths
     drawn = [] if cracked else _drawn_on(new, sound, seed)
     before = _scores(start, [*sound, *cracked], drawn, part(progress, 0, 0.7))
-    after = np.r_[sound_scores, _scores(new, cracked, drawn, part(progress, 0.7, 1))]
+    after = np.r_[sound_scores.values, _scores(new, cracked, drawn, part(progress, 0.7, 1))]
     rows = np.flatnonzero(~np.isnan(before + after))
     truth, pairs = rows >= len(sound), ((start, before[rows]), (new, after[rows]))
     then, now = (Confusion.of(truth, detector.is_cracked(scores)) for detector, scores in pairs)

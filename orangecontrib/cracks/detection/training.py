@@ -120,16 +120,15 @@ def train(
     examples.fill(tiles, len(plan), stage)
     fitted, detector = fitted_detector(part(progress, prepared, 0.95))
 
-    sound, cracked = images.held_back, images.held_back_cracked
-    scores = score(detector, sound, part(progress, 0.95, 0.97), UNCACHED)
+    scores = score(detector, images.held_back, part(progress, 0.95, 0.97), UNCACHED)
     detector = _with_first_threshold(detector, scores, recipe, start)
-    checking = scores.values, sound, cracked, recipe.seed, part(progress, 0.97, 1)
+    checking = scores, images.held_back_cracked, recipe.seed, part(progress, 0.97, 1)
     comparison = compare(start, detector, *checking) if start else None
     record = {
         **described(recipe),
         "sound_images": images.sound_images,
         "cracked_images": cracks,
-        "held_back_images": len(sound) + len(cracked),
+        "held_back_images": len(images.held_back) + len(images.held_back_cracked),
         "losses": fitted.losses,
         "stopped_early": fitted.stopped,
         "device": str(network.device),

@@ -36,11 +36,12 @@ def with_crack(image: np.ndarray, rng: Generator, centre: np.ndarray, width: flo
     if width > 6:
         branch = crack_path(rng, centre, angle + 0.7, length / 2)
         lines.append((branch[len(branch) // 2 :], width / 3))
-    cover = np.zeros(image.shape[:2], np.float32)
+    shape = len(image), image.shape[1]
+    cover = np.zeros(shape, np.float32)
     for path, widest in lines:
         swell = np.sin(np.linspace(0.25, np.pi - 0.25, len(path))) ** 0.7
         widths = widest * swell * np.exp(0.06 * wobble(rng, len(path), 25))
-        cover = np.maximum(cover, stroke(cover.shape, path, widths))
+        cover = np.maximum(cover, stroke(shape, path, widths))
     return shade(image, -0.75 * blur(cover, 0.7))
 
 

@@ -92,10 +92,10 @@ def patches_of(
     It uses up the outline: to save a copy, false cracks are marked in its labels.
     """
     labels = outline.labels.view(np.int8)
-    places = tuple(_false_points(outline, excerpt, attempt)[:, ::-1].T.astype(int))
-    places = np.ravel_multi_index(places, labels.shape, "clip")
+    x, y = _false_points(outline, excerpt, attempt).T.astype(int)
+    false = np.ravel_multi_index((y, x), labels.shape, "clip")
     attractions = _attractions(outline, excerpt, attempt)
-    labels.put(places[labels.take(places) == UNCRACKED], FALSE)
+    labels.put(false[labels.take(false) == UNCRACKED], FALSE)
     fits_far = min(pixels.shape[:2]) >= SIDE * FAR_FACTOR
     for kind, attraction in enumerate(attractions):
         if not (total := attraction.sum()):
