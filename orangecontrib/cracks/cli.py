@@ -20,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Looking for garbage among torch's million objects would take a second of every command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Nothing is compiled, so torch can do without Triton, which would list those objects as leaks.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     try:
         return getattr(importlib.import_module(f"{__package__}.commands.{module}"), name)(options)
     except Exception as error:

@@ -15,7 +15,7 @@ from .losses import loss
 from .network import Network
 from .patches import Patch
 
-STEPS = 70
+STEPS = 60
 RATE = 2e-4
 FIRST_RATE = 20.0  # times that, for the first layer
 WARMING = 0.1  # the share of the steps over which the rate rises

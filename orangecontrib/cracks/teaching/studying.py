@@ -16,10 +16,10 @@ from .lessons import IGNORED, Lesson
 from .patches import Patch, patches_of
 
 # Work is counted in pixels that a detector is tried on.
-MOST_WORK = 55e6
-READING_WORK = 0.25  # for each pixel of a photograph
-FIXED_WORK = 0.5e6  # for each photograph
-EXCERPTS_PIXELS, LEAST_EXCERPT, MOST_EXCERPT = 30e6, 3e6, 6e6  # all together, and each
+MOST_WORK = 24e6
+READING_WORK = 0.07  # for each pixel of a photograph
+FIXED_WORK = 0.2e6  # for each photograph
+EXCERPTS_PIXELS, LEAST_EXCERPT, MOST_EXCERPT = 15e6, 2e6, 3e6  # all together, and each
 FEWEST = 5  # lessons that are read whatever their size
 MOST_LISTED = 400  # lessons whose files are opened
 PATCHES, LEAST_PATCHES = 600, 8  # all together, and for each lesson
