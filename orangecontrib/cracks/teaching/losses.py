@@ -13,7 +13,7 @@ from .network import Output
 from .patches import CENTRE, FALSE
 
 # The corrections, as logits.
-LEAST_ON_CRACK = 4.0  # of a cell that a crack crosses
+LEAST_ON_CRACK = 6.0  # of a cell that a crack crosses
 MOST_OFF_CRACK = -1.0  # of a cell away from all cracks; a lower one costs faint cracks elsewhere
 MOST_ON_FALSE, MOST_ON_FALSE_PIXEL = -4.0, -3.0  # of a cell and a pixel by a false crack
 LEAST_ON_LINE = 2.0  # of some pixel near each point of a crack's centre line
@@ -23,7 +23,7 @@ BLOCK = 2  # pixels; outlines are loose, so any pixel of 3 by 3 such blocks may 
 TEMPERATURE = 2.0  # logits are divided by it, so that sure answers are kept too
 CORRECTED_WEIGHT = 2.0  # of a cell on a crack or a false one
 INSIDE_WEIGHT, FALSE_WEIGHT = 0.3, 3.0  # of a pixel in an outline, and of one of a false crack
-PIXELS_WEIGHT, LINE_WEIGHT = 2.0, 0.1  # of those terms, beside the cells'
+PIXELS_WEIGHT, LINE_WEIGHT = 2.0, 0.2  # of those terms, beside the cells'
 
 
 def _divergence(logits: Tensor, targets: Tensor) -> Tensor:
