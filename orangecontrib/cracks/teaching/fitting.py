@@ -17,7 +17,7 @@ from .patches import Patch
 
 STEPS = 60
 RATE = 2e-4
-FIRST_RATE = 3.0  # times that, for the first layer; far more loses faint cracks
+FIRST_RATE = 7.0  # times that, for the first layer; far more loses faint cracks
 WARMING = 0.1  # the share of the steps over which the rate rises
 
 
