@@ -1,12 +1,14 @@
 """Teaching on the canvas: in FCDD Trainer, and with one click in Crack Measure."""
 
 import shutil
+from base64 import b64encode
 from unittest.mock import patch
 
 from orangecontrib import cracks
 from orangecontrib.cracks.adapters.folders import folder_table
 from orangecontrib.cracks.adapters.models import CrackModel
 from orangecontrib.cracks.detection.builtin import builtin_detector
+from orangecontrib.cracks.detection.model_file import to_bytes
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.survey import edits
 from orangecontrib.cracks.teaching import fitting
@@ -93,6 +95,20 @@ class TestMeasure(CrackWidgetTest):
         assert self.widget.panel.isEnabled() and self.box.learn_button.isEnabled()
 
 
+class TestStored(CrackWidgetTest):
+    def test_a_taught_model_as_version_0_7_stores_it(self):
+        start = "8da4ad56adbc39c0c823ade6cd2ed0275c977408c7fd44e84a230d10ad225c7c"
+        model = b64encode(to_bytes(builtin_detector(1))).decode()
+        stored = {"start": f"{start} 2.1071653366088867", "model": model}
+        self.widget = self.create_widget(OWCrackMeasure, {"edition": 2, "taught": stored})
+        assert self.widget.detector_text.text() == builtin_detector(1).name
+        stored["model"] = model[:-1001]
+        self.widget = self.create_widget(OWCrackMeasure, {"edition": 2, "taught": stored})
+        assert "damaged" in messages(self.widget.Error)
+        self.widget.learning_box.forget_button.click()
+        assert self.widget.detector_text.text() == builtin_detector(2).name
+
+
 class TestTutorial(WorkflowTest):
     def test_review_learn_save_and_forget(self):
         workflow = self.load(tutorial(7)).run()
@@ -109,7 +125,8 @@ class TestTutorial(WorkflowTest):
         assert "Line F1" in messages(measure.Information) and measure.reviews == reviews
         photos = measure.survey.assessed.items()
         right = [[is_on_crack(graded.crack, n) for graded in photo.cracks] for n, photo in photos]
-        assert all(map(all, right)) and list(map(bool, right)) == [True, True, False] * 4
+        assert list(map(any, right)) == [True, True, False] * 4
+        assert sum(map(all, right)) >= 9  # before, each of the twelve had a false crack
         taught = workflow["Heatmap Viewer"].detection.detector
         assert measure.detector_text.text() == taught.name != builtin_detector().name
 

@@ -1,6 +1,7 @@
 """The detector that a workflow's reviews have taught, which is saved in the workflow."""
 
 import base64
+from contextlib import suppress
 
 from ...detection.detector import Detector
 from ...detection.model_file import from_bytes, to_bytes
@@ -25,7 +26,9 @@ class TaughtModel:
         if self._stored.get("start") != _key(start):
             return None
         if self._loaded is None:
-            content = base64.b64decode(self._stored["model"] + "==")
+            content = b""
+            with suppress(ValueError):  # `from_bytes` then says that it is damaged
+                content = base64.b64decode(self._stored["model"])
             self._loaded = from_bytes(content, "The taught model in this workflow")
         return self._loaded
 
