@@ -23,7 +23,7 @@ from orangecontrib.cracks.teaching.outline_files import lessons_among
 from orangecontrib.cracks.teaching.reviews import lessons_of
 from orangecontrib.cracks.teaching.teacher import teach
 
-TEACHERS = {"bridges": 5, "asphalt": 10, "dam": 10, "masonry": 10, "drone": 5}
+TEACHERS = {"bridges": 5, "asphalt": 10, "dam": 10, "masonry": 10, "drone": 3}
 
 
 def f1_of(detector, paths):
@@ -63,17 +63,19 @@ def gains(data, name, sources, draws):
 
 def cost(data, zoom):
     """The whole command's time and memory for five bridge photographs, enlarged by `zoom`."""
+    largest = 0
     with tempfile.TemporaryDirectory() as folder:
         for path in other_cameras(data, "bridges", "validation")[:5]:
             photograph, mask = Image.open(path), Image.fromarray(outline_of(path))
             size = [round(n * zoom) for n in mask.size]
+            largest = max(largest, size[0] * size[1])
             for picture, name in ((photograph, "images/{}.jpg"), (mask, "masks/{}.png")):
                 (target := Path(folder, name.format(path.stem))).parent.mkdir(exist_ok=True)
                 picture.resize(size).save(target)
         command = [sys.executable, "-m", "orangecontrib.cracks", "train", folder, "-o"]
         seconds = timed(lambda: subprocess.run([*command, f"{folder}/a.fcdd"], check=True))[1]
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-    print(f"About {size[0] * size[1] / 1e6:.0f} megapixels: {seconds:.0f} s, {gigabytes:.2f} GB")
+    print(f"Up to {largest / 1e6:.0f} megapixels: {seconds:.0f} s, {gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":
@@ -81,7 +83,7 @@ if __name__ == "__main__":
     arguments.add_argument("--sets", nargs="*", default=list(TEACHERS), choices=list(TEACHERS))
     arguments.add_argument("--sources", nargs="+", default=["outlines", "reviews"])
     arguments.add_argument("--draws", type=int, default=2)
-    arguments.add_argument("--zooms", nargs="*", type=float, default=[1, 2.5])
+    arguments.add_argument("--zooms", nargs="*", type=float, default=[1, 2])
     options = arguments.parse_args()
     for zoom in options.zooms:
         cost(options.data, zoom)

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import replace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
@@ -14,10 +14,10 @@ from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import from_bytes, load_detector, to_bytes
 from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.folders import find_images
-from orangecontrib.cracks.progress import StopAndKeep
+from orangecontrib.cracks.progress import StopAndKeep, silent
 from orangecontrib.cracks.survey.survey_file import save_survey
 from orangecontrib.cracks.synthetic.ivy_wall import WIDTH, ivy_folder
-from orangecontrib.cracks.teaching import fitting, studying
+from orangecontrib.cracks.teaching import checking, fitting, studying
 from orangecontrib.cracks.teaching.cells import cells_of
 from orangecontrib.cracks.teaching.excerpts import Excerpt
 from orangecontrib.cracks.teaching.lessons import CRACK, Outline
@@ -61,6 +61,27 @@ def test_a_seed_fixes_the_result_whatever_the_order():
     lessons = lessons_among(find_images(outlined_folder()).paths)
     first = teach(lessons).new
     assert first == teach(lessons[::-1]).new != teach(lessons, seed=1).new
+
+
+@pytest.mark.parametrize(
+    ("photographs", "after", "fault"),
+    [
+        (1, (90, 100, 90, 100), ""),
+        (1, (83, 100, 83, 100), "may be chance"),
+        (2, (83, 100, 83, 100), ""),
+        (3, (80, 100, 80, 100), ""),
+        (3, (79, 100, 79, 100), "line F1 fell from 0.800 to 0.790"),
+        (3, (70, 70, 70, 100), "finds fell from 0.800 to 0.700"),
+    ],
+)
+def test_what_counts_as_worse(photographs, after, fault):
+    def attempt(*counts):
+        return Mock(counts=counts, is_cleared=False)
+
+    held_back = [Mock(attempt=attempt(80, 100, 80, 100))] * photographs
+    with patch.object(checking, "Examiner", lambda _: lambda *_: attempt(*after)):
+        found = checking.compare(None, None, held_back, silent).fault
+    assert fault in found and bool(fault) == bool(found)
 
 
 def test_a_worse_model_is_not_handed_on(tmp_path, capsys):

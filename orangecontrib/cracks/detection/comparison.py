@@ -68,8 +68,10 @@ class Trained:
 
     @property
     def warning(self) -> str:
-        """Two sentences for the user if the new detector is worse, and otherwise nothing."""
+        """A few sentences for the user if the new detector is worse, and otherwise nothing."""
         if not (self.comparison and self.comparison.fault):
             return ""
         kept = f"'{self.comparison.start.name}' is kept" if self.is_refused else "It is used anyway"
-        return f"The new model is worse on the held-back images: {self.comparison.fault}. {kept}."
+        return (
+            f"The new model may be worse. On the held-back images, {self.comparison.fault}. {kept}."
+        )

@@ -14,6 +14,9 @@ from .studying import Studied
 
 HELD_BACK_SHARE = 0.3
 MOST_LOST = 0.05  # of the cracks' length; no saving of false alarms is worth more
+# By the number of held-back photographs, the share by which 1 - F1 must fall. A small gain on one
+# photograph often goes with a loss on the others.
+LEAST_GAINS = {1: 0.3, 2: 0.1}
 CHECKING = "Checking on held-back photographs"
 
 
@@ -48,7 +51,7 @@ def line_figures(attempts: Iterable[Attempt]) -> tuple[float, float, float]:
 def compare(
     start: Detector, new: Detector, held_back: Sequence[Studied], progress: Progress
 ) -> Comparison:
-    """Both detectors' figures. The new one is worse if its line F1 is, or it loses cracks."""
+    """Both detectors' figures. The new one must lose no cracks, and must have the better F1."""
     examiner, before, after = Examiner(new), [each.attempt for each in held_back], []
     for number, each in enumerate(held_back):
         within = part(progress, number / len(held_back), (number + 1) / len(held_back))
@@ -63,6 +66,8 @@ def compare(
         fault = "its line F1 fell from {} to {}".format(*f1.texts())
     elif recall.after < recall.before - MOST_LOST:
         fault = "the share of the cracks that it finds fell from {} to {}".format(*recall.texts())
+    elif 1 - f1.after > (1 - f1.before) * (1 - LEAST_GAINS.get(len(held_back), -1)):
+        fault = "its line F1 rose only from {} to {}, which may be chance".format(*f1.texts())
     figures = {
         "Line F1": f1,
         "Cracks found, by length": recall,
