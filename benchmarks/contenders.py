@@ -49,7 +49,7 @@ def ours(recipe, sound, cracks):
     start = time.perf_counter()
     labels = [0] * len(sound) + [1] * len(cracks)
     detector = (
-        train(sound + cracks, labels, recipe=recipe).detector if recipe else builtin_detector()
+        train(sound + cracks, labels, recipe=recipe).new if recipe else builtin_detector()
     )
     return (
         time.perf_counter() - start,

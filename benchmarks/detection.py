@@ -25,7 +25,7 @@ def run(images, name, recipe, cracks, options):
     test = (parts == TEST) & (images.tuning == options.tuning)
     truth = images.truth
     groups = images.photographs[training].tolist()
-    first = train(images.paths[training], truth[training], groups, recipe).detector
+    first = train(images.paths[training], truth[training], groups, recipe).new
     scores = score(first, images.paths[calibration], run_options=UNCACHED)
     detector = calibrate(first, scores, evidence_for_calibrating(first, scores, truth[calibration]))
     scores = score(detector, images.paths[test], run_options=UNCACHED)
