@@ -48,9 +48,7 @@ def batches(paths, size):
 def ours(recipe, sound, cracks):
     start = time.perf_counter()
     labels = [0] * len(sound) + [1] * len(cracks)
-    detector = (
-        train(sound + cracks, labels, recipe=recipe).new if recipe else builtin_detector()
-    )
+    detector = train(sound + cracks, labels, recipe=recipe).new if recipe else builtin_detector()
     return (
         time.perf_counter() - start,
         lambda paths: score(detector, paths, run_options=UNCACHED).values,
