@@ -18,7 +18,7 @@ from .metrics import Confusion
 from .scoring import Scores, score
 
 DRAWN = 24  # cracks that are drawn if no real ones were held back
-CHANCE = 0.02  # a figure may fall this far; losing one in 24 cracks for nothing costs more
+CHANCE = 0.02  # a smaller fall in balanced accuracy or AUC is taken for chance
 CHECKING = "Checking on held-back images"
 
 

@@ -59,14 +59,14 @@ def compare(
         after.append(examiner(each.excerpt, worded(within, CHECKING)))
     f1, precision, recall = map(Figure, line_figures(before), line_figures(after))
     cleared = Figure(*(sum(each.is_cleared for each in side) for side in (before, after)))
-    fault = ""
+    fault, least_gain = "", LEAST_GAINS.get(len(held_back))
     if any(now.is_cleared and not then.is_cleared for then, now in zip(before, after, strict=True)):
         fault = "it overlooks a cracked photograph that the first model noticed"
     elif round(f1.after, 3) < round(f1.before, 3):
         fault = "its line F1 fell from {} to {}".format(*f1.texts())
     elif recall.after < recall.before - MOST_LOST:
         fault = "the share of the cracks that it finds fell from {} to {}".format(*recall.texts())
-    elif 1 - f1.after > (1 - f1.before) * (1 - LEAST_GAINS.get(len(held_back), -1)):
+    elif least_gain and 1 - f1.after > (1 - f1.before) * (1 - least_gain):
         fault = "its line F1 rose only from {} to {}, which may be chance".format(*f1.texts())
     figures = {
         "Line F1": f1,

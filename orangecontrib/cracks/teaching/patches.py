@@ -58,18 +58,16 @@ def _far_patch(pixels: np.ndarray, labels: np.ndarray, cell: np.ndarray) -> list
     return [resize(pixels, SIDE, SIDE), np.minimum(marked, IGNORED)]
 
 
-def _false_points(outline: Outline, excerpt: Excerpt, attempt: Attempt) -> np.ndarray:
-    return np.vstack([attempt.false + excerpt.corner, outline.refused])
-
-
-def _attractions(outline: Outline, excerpt: Excerpt, attempt: Attempt) -> list[np.ndarray]:
+def _attractions(
+    labels: np.ndarray, false_points: np.ndarray, excerpt: Excerpt, attempt: Attempt
+) -> list[np.ndarray]:
     """For each kind of patch, how much each cell of the photograph calls for one."""
-    cells = cells_of(outline.labels)
+    cells = cells_of(labels)
     heat = np.zeros(cells.shape)
     left, top = excerpt.corner // CELL
     heat[top : top + len(attempt.heat), left : left + attempt.heat.shape[1]] = attempt.heat
     missed = cells_at(attempt.missed + excerpt.corner, cells.shape)
-    false = cells_at(_false_points(outline, excerpt, attempt), cells.shape)
+    false = cells_at(false_points, cells.shape)
     clear = ndimage.maximum_filter(cells, 3) == UNCRACKED
     alarms = np.minimum(heat, MOST_ALARM) * (heat > LEAST_ALARM) + ERROR_WEIGHT * false
     return [
@@ -92,9 +90,10 @@ def patches_of(
     It uses up the outline: to save a copy, false cracks are marked in its labels.
     """
     labels = outline.labels.view(np.int8)
-    x, y = _false_points(outline, excerpt, attempt).T.astype(int)
+    false_points = np.vstack([attempt.false + excerpt.corner, outline.refused])
+    x, y = false_points.T.astype(int)
     false = np.ravel_multi_index((y, x), labels.shape, "clip")
-    attractions = _attractions(outline, excerpt, attempt)
+    attractions = _attractions(outline.labels, false_points, excerpt, attempt)
     labels.put(false[labels.take(false) == UNCRACKED], FALSE)
     fits_far = min(pixels.shape[:2]) >= SIDE * FAR_FACTOR
     for kind, attraction in enumerate(attractions):

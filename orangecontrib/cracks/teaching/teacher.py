@@ -32,7 +32,7 @@ def teach(
 ) -> Trained:
     """`start`, by default the built-in detector, taught by some lessons and checked on the others.
 
-    Its threshold stays, as teaching keeps the scale of the scores.
+    It keeps the threshold of `start`.
     """
     started, rng = time.perf_counter(), np.random.default_rng(seed)
     start = start or builtin_detector()

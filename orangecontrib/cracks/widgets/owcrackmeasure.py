@@ -2,10 +2,9 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtWidgets import QFileDialog, QFormLayout
@@ -14,16 +13,12 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.measures import (
-    SCALE,
-    ScaleRule,
-)
+from ..adapters.measures import SCALE, ScaleRule
 from ..adapters.models import CrackModel
 from ..detection.comparison import Trained
 from ..detection.detector import Detector
 from ..errors import CrackError
 from ..files import unused_name
-from ..imaging.reading import content_hash
 from ..progress import Progress, part
 from ..survey.document import Heading
 from ..survey.editor import Editor
@@ -49,10 +44,11 @@ from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
 from .crack_measure.reviewer_edit import ReviewerEdit
 from .crack_measure.scale_box import ScaleBox
+from .crack_measure.survey_settings import OWN_LIMITS, settings_from
 from .crack_measure.taught_model import TaughtModel
 from .crack_measure.workflow_reviews import WorkflowReviews, files_of, without_photograph
 
-OWN_LIMITS, SUBFOLDER = "own", "(sub-folder)"
+SUBFOLDER = "(sub-folder)"
 # Each rule's title, what its numbers are, and whether they come from a column.
 SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
     "none": ("None (pixels)", None, False),
@@ -118,7 +114,7 @@ class OWCrackMeasure(BuiltinWidget):
     reviews = Setting({}, schema_only=True)
     reviewed_files = Setting({}, schema_only=True)  # see `WorkflowReviews` for both
     reviews_taken = Setting({}, schema_only=True)
-    fields_taken = Setting({}, schema_only=True)  # see `_take_fields`
+    fields_taken = Setting({}, schema_only=True)  # see `settings_from`
     taught = Setting({}, schema_only=True)  # see `TaughtModel`
 
     _grown = pyqtSignal(object, object)  # from the worker: a feed, and its survey so far
@@ -232,31 +228,11 @@ class OWCrackMeasure(BuiltinWidget):
     def set_survey(self, survey: Survey | None) -> None:
         self.saved = survey
         if survey:
-            self._take_fields(survey)
-
-    def _take_fields(self, survey: Survey) -> None:
-        """Takes over each setting that differs from the last survey's. The user's others stay."""
-        standard, unit = survey.criteria.standard, survey.criteria.unit
-        name = next((name for name, each in STANDARDS.items() if each == standard), OWN_LIMITS)
-        limits = {"standard": name}
-        if name == OWN_LIMITS:
-            text = " ".join(f"{limit / MM_IN[unit]:.12g}" for limit in standard.limits)
-            limits |= {"limits": text, "limits_unit": unit}
-        scales = sorted({repr(photograph.scale) for photograph in survey.photographs})
-        marks = {**asdict(survey.heading), "unit": unit, "limits": repr(standard)}
-        marks["scales"] = content_hash(repr(scales).encode())
-        marks["shortest"] = str(survey.criteria.shortest or "")
-        length, length_unit = survey.criteria.shortest or (0.0, self.shortest_unit)
-        special: dict[str, dict[str, Any]] = {
-            "limits": limits,
-            "scales": {"scale_rule": "none"},
-            "shortest": {"shortest": length, "shortest_unit": length_unit},
-        }
-        for field, mark in marks.items():
-            if mark != self.fields_taken.get(field):
-                for setting, value in special.get(field, {field: mark}).items():
-                    setattr(self, setting, value)
-        self.fields_taken = marks
+            settings, self.fields_taken = settings_from(
+                survey, self.fields_taken, self.shortest_unit
+            )
+            for setting, value in settings.items():
+                setattr(self, setting, value)
 
     def _field_changed(self, setting: str) -> None:
         if setting == "inspector":
@@ -375,7 +351,7 @@ class OWCrackMeasure(BuiltinWidget):
         else:
             self._taught.keep(self._start, trained.new)
             self.refresh()
-            self.Information.learnt(f"It has learnt. {trained.comparison.summary()}")
+            self.Information.learnt(f"The detector has learnt. {trained.comparison.summary()}")
         self.show_skipped(trained.skipped)
 
     def _toggle(self) -> None:
