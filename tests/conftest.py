@@ -4,6 +4,7 @@ import tempfile
 import huggingface_hub.constants  # noqa: F401  now, or it would keep a test's HF_HUB_OFFLINE
 import pytest
 from hypothesis import settings
+from PIL import ImageFile
 
 import orangecontrib.cracks.widgets  # noqa: F401  now, so that its asking can be undone below
 from orangecontrib.cracks.environment import data_folder
@@ -22,6 +23,7 @@ if hasattr(os, "geteuid") and os.geteuid() == 0:
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+ImageFile.LOAD_TRUNCATED_IMAGES = True  # as on the canvas, where Image Analytics sets it
 weights._asking = False  # nobody is there to click Download
 
 

@@ -105,6 +105,10 @@ def test_a_labelme_file_for_another_picture_or_cut_off(tmp_path):
     path.write_text(path.read_text()[:-9])
     with pytest.raises(UnreadableImage, match="damaged"):
         read_labelme(path, SHAPE)
+    stencil = save(tmp_path / "a.png", BAR).read_bytes()[:-30]
+    labelme(path, ("crack", "mask", [[0, 0]], ("mask", base64.b64encode(stencil).decode())))
+    with pytest.raises(UnreadableImage, match="damaged"):
+        read_labelme(path, SHAPE)
 
 
 @given(st.integers(0, 10**6))

@@ -90,7 +90,7 @@ class _StrictDecoding:
                     ImageFile.LOAD_TRUNCATED_IMAGES = True
 
 
-_strictly = _StrictDecoding()
+strictly = _StrictDecoding()
 
 
 def content_hash(content: bytes) -> str:
@@ -139,7 +139,7 @@ def _has_exposure(content: bytes) -> bool:
 
 def _decoded(content: bytes) -> tuple[np.ndarray, np.ndarray | None]:
     try:
-        with _strictly():
+        with strictly():
             return _without_transparency(_picture(content))
     except (UnreadableImage, MemoryError):
         raise

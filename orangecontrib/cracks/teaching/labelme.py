@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from ..errors import UnreadableImage
 from ..imaging.labels import SOUND, innermost_meaning
+from ..imaging.reading import strictly
 from ..imaging.sources import read_bytes
 from ..measuring.simplifying import simplified
 from .lessons import CRACK, IGNORED, UNCRACKED, Outline, Shape, check_size
@@ -61,7 +62,8 @@ def _draw(plane: Image.Image, shape: _Shape, shade: int, line_width: int) -> Non
     points = np.clip(shape.points, -FARTHEST, FARTHEST)
     (left, top), (right, bottom) = points.min(0), points.max(0)
     if kind == "mask":
-        stencil = Image.open(io.BytesIO(base64.b64decode(shape.mask or ""))).convert("L")
+        with strictly():
+            stencil = Image.open(io.BytesIO(base64.b64decode(shape.mask or ""))).convert("L")
         plane.paste(shade, (int(left), int(top)), stencil.point(lambda level: 255 * (level > 0)))
     elif kind == "rectangle":
         draw.rectangle((left, top, right, bottom), shade)

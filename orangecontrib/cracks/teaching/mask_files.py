@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import UnreadableImage
+from ..imaging.reading import strictly
 from ..imaging.sources import read_bytes
 from .lessons import CRACK, IGNORED, Outline, Shape, check_size
 
@@ -28,7 +29,8 @@ def _marked(path: Path, shape: Shape) -> np.ndarray:
     try:
         picture = Image.open(io.BytesIO(read_bytes(path)))
         check_size(what, picture.size[::-1], shape)
-        levels = _levels(picture)
+        with strictly():
+            levels = _levels(picture)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise UnreadableImage(f"{what} is damaged, or is no picture") from error
     if levels.ndim == 2:
