@@ -17,6 +17,7 @@ QT_PACKAGES = """
     libxkbcommon-x11-0 libxkbfile1 libxcomposite1 libxdamage1 libxrandr2 libxtst6 libxi6
     libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0
 """
+IN_PARALLEL = ("-n", "auto", "--maxprocesses", "4", "--dist", "loadfile")
 
 
 def call(*command: object) -> None:
@@ -99,7 +100,8 @@ def main() -> None:
     programs = environment(".venv-test", "qt,test")
     if options.job == "test":
         install_qt_libraries()
-        call(programs / "pytest", *options.pytest_arguments)
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers share the cores
+        call(programs / "pytest", *(options.pytest_arguments or IN_PARALLEL))
     else:
         call(programs / "ruff", "check", ".")
         call(programs / "ruff", "format", "--check", ".")
