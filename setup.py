@@ -64,6 +64,7 @@ setup(
         "matplotlib",
         "msgspec>=0.19",
         "numpy",
+        "opencv-python-headless>=4.10",  # the full wheel brings a Qt that breaks PyQt
         "openpyxl",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",

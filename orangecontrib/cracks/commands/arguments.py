@@ -195,6 +195,10 @@ def argument_parser() -> Parser:
     merge = command("merge", "survey", "Join several people's surveys of one job.")
     _saved_survey(merge, "the folder for what inspect writes, and disagreements.csv")
     merge.add_argument("others", metavar="SURVEY", type=Path, nargs="+", help="the other surveys")
+    card = command("card", "survey", "Write the scale card, to print.")
+    card.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, required=True, help=".pdf or .png"
+    )
     _evaluate(command("evaluate", "evaluation", "Split, train, calibrate and test, repeatedly."))
 
     embed = command("embed", "exploration", "Turn images into vectors, on this computer.")

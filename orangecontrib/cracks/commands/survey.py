@@ -1,4 +1,4 @@
-"""`inspect`, `report` and `merge`. Each gives the exit status."""
+"""`inspect`, `report`, `merge` and `card`. Each gives the exit status."""
 
 import filecmp
 import sys
@@ -32,9 +32,7 @@ def print_summary(survey: Survey) -> None:
     print("Photographs:", ", ".join(f"{count} {text}" for text, count in counts.items()) + ".")
     if possible := sum(len(photo.possible) for photo in photos):
         print(f"Possible cracks, dashed in the report and left out of cracks.csv: {possible}.")
-    if scaled := Counter(
-        p.photograph.scale.source for p in photos if p.scale and p.photograph.scale
-    ):
+    if scaled := Counter(photo.scale.source for photo in photos if photo.scale):
         sources = ", ".join(f"{count} ({source})" for source, count in scaled.items())
         print(f"Scales applied: {sources}.")
     for why, count in Counter(p.no_scale for p in photos if not p.scale).most_common(LISTED):
@@ -129,3 +127,12 @@ def merge(options: Namespace) -> int:
     print_summary(survey)
     print(f"Disagreements, listed in {DISAGREEMENTS}: {len(merged.disagreements)}.")
     return _print_missing(survey)
+
+
+def card(options: Namespace) -> int:
+    from ..imaging.card_page import save_card
+
+    outputs.check_output_file(options.output, [])
+    save_card(options.output)
+    print(f"Wrote {options.output}. Print it at its actual size, and check its ruler.")
+    return 0

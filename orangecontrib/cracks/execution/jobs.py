@@ -14,7 +14,7 @@ from .cache import Cache
 if TYPE_CHECKING:
     from ..imaging.no_data import Surface
 
-PIXELS_VERSION = 7  # raise it when reading or preprocessing changes
+PIXELS_VERSION = 8  # raise it when reading or preprocessing changes
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 

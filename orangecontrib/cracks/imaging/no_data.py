@@ -6,7 +6,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from .card_finding import cards_in, mask_of
 from .filling import filled
+from .found_scale import FoundScale
 
 CELL = 8  # pixels a side, as a JPEG block: compression leaves a block without an edge flat
 FLAT, FLAT_AT_EDGE, LEAST_STEP = 3, 10, 16  # grey levels
@@ -28,6 +30,7 @@ class Surface(NamedTuple):
 
     pixels: np.ndarray
     missing: np.ndarray | None
+    card: FoundScale | None = None  # of a scale card, which is filled in too
 
 
 def _blank_cells(most: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -128,7 +131,7 @@ def border_of(pixels: np.ndarray) -> np.ndarray | None:
 def surface_in(
     pixels: np.ndarray, transparent: np.ndarray | None = None, from_camera: bool = False
 ) -> Surface:
-    """Fill in the border and transparent parts of RGB `pixels`, whose edges look like cracks.
+    """Fill in the border, transparent parts and scale cards of RGB `pixels`: they look cracked.
 
     `transparent` is a boolean (height, width) mask. With `from_camera`, no border is looked for:
     black or white areas in a camera's own picture are shadow or glare.
@@ -136,4 +139,8 @@ def surface_in(
     missing = None if from_camera else border_of(pixels)
     if transparent is not None:
         missing = transparent if missing is None else missing | transparent
-    return Surface(pixels if missing is None else filled(pixels, missing), missing)
+    if cards := cards_in(pixels):
+        hidden = mask_of(cards, pixels.shape)
+        missing = hidden if missing is None else missing | hidden
+    pixels = pixels if missing is None else filled(pixels, missing)
+    return Surface(pixels, missing, cards[0].scale if cards else None)

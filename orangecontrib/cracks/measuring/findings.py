@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..imaging.exif import Capture
+from ..imaging.found_scale import FoundScale
 from .cracks import Crack
 from .quality import Quality
 
@@ -25,6 +26,7 @@ class Findings:
     possible: list[Crack] = field(default_factory=list)  # doubtful lines, which the mask leaves out
     mask_runs: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint32))  # see `runs_of`
     pixel_hash: str = ""  # which photograph this is, whatever its file's name or tags
+    scale: FoundScale | None = None  # from a scale card, or else from map coordinates
 
     def mask(self) -> np.ndarray:
         """True for each pixel (row, column) of the cracks."""

@@ -12,6 +12,7 @@ from ..detection.scoring import MapJob
 from ..detection.views import Probabilities
 from ..execution.jobs import Source
 from ..imaging.exif import capture_of
+from ..imaging.geotiff import geotiff_scale
 from ..imaging.reading import pixel_hash
 from ..progress import Progress, part
 from .cracks import Crack, Line
@@ -86,9 +87,19 @@ class FindingsJob:
         capture, score = capture_of(source.content, shape), detector.pooling(heat)
         quality, surface = Quality.of(grey, missing), surface_points(missing)
         flagged = score > detector.threshold
-        runs = runs_of(mask)
+        runs, scale = runs_of(mask), source.surface.card or geotiff_scale(source.content)
         return Findings(
-            shape, score, flagged, cracks, quality, capture, surface, possible, runs, identity
+            shape,
+            score,
+            flagged,
+            cracks,
+            quality,
+            capture,
+            surface,
+            possible,
+            runs,
+            identity,
+            scale,
         )
 
 

@@ -23,7 +23,7 @@ from .grading import (
     grade,
 )
 from .hiding import Shortest, shown_and_hidden
-from .mapping import Scale, scale_from
+from .mapping import Scale, scale_found, scale_from
 from .notes import Defect, Said, said_in, subjects_of
 from .numbering import number_of
 from .other_defects import OtherDefect
@@ -75,6 +75,7 @@ class Assessment:
     review: Review
     drawn: Sequence[Crack]  # the cracks of `review.lost`, measured
     criteria: Criteria
+    borrowed: Scale | None = None  # from another photograph of its mosaic
 
     @property
     def hash(self) -> str:
@@ -82,26 +83,36 @@ class Assessment:
         return self.findings.pixel_hash
 
     @cached_property
-    def _scale_or_reason(self) -> Scale | str | None:
-        given = self.review.scale_input or self.photograph.scale
-        return scale_from(given, self.findings.capture, self.findings.shape) if given else None
+    def _own_scale(self) -> Scale | str | None:
+        """The scale that needs no other photograph, or else why what there is does not apply."""
+        found, given = self.findings, self.review.scale_input or self.photograph.scale
+        scale = scale_from(given, found.capture, found.shape) if given else None
+        if isinstance(scale, Scale) or self.review.is_unscaled or not found.scale:
+            return scale
+        held = scale_found(found.scale, found.shape)
+        return held if isinstance(held, Scale) else scale or held
+
+    @property
+    def own_scale(self) -> Scale | None:
+        """The review's scale, or else the one given, or else a scale card's or a GeoTIFF's."""
+        return scale if isinstance(scale := self._own_scale, Scale) else None
 
     @property
     def scale(self) -> Scale | None:
-        """The review's scale, or else the photograph's; None if neither applies."""
-        return scale if isinstance(scale := self._scale_or_reason, Scale) else None
+        """Its own scale, or else the one that it has from a mosaic; None if it has neither."""
+        return self.own_scale or self.borrowed
 
     @property
     def no_scale(self) -> str | None:
-        """Why the scale that was given does not apply, if it does not."""
-        return reason if isinstance(reason := self._scale_or_reason, str) else None
+        """Why it has no scale although there was one to try, if that is so."""
+        return why if isinstance(why := self._own_scale, str) and not self.borrowed else None
 
     @property
     def scale_record(self) -> dict[str, float | None]:
-        """What a review keeps of the scale, in order to notice a change."""
-        if self.scale is None or self.scale.is_uniform:
-            return {"mm_per_pixel": self.scale.mm_per_pixel if self.scale else None}
-        return {"mm_per_pixel": self.scale.mm_per_pixel, "coarsest": self.scale.coarsest}
+        """What a review keeps of the photograph's own scale, in order to notice a change."""
+        if (scale := self.own_scale) is None or scale.is_uniform:
+            return {"mm_per_pixel": scale.mm_per_pixel if scale else None}
+        return {"mm_per_pixel": scale.mm_per_pixel, "coarsest": scale.coarsest}
 
     @property
     def status(self) -> str:

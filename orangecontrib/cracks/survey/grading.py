@@ -75,7 +75,7 @@ def grade(
     sizes = [0.0, 0.0, math.inf if ungauged else 0.0]
     if ungauged and scale and surface:
         measured = surface if ungauged is crack else scale.on_surface(ungauged)
-        sizes = [measured.max_width, *scale.widened(*measured.width_range)]
+        sizes = [measured.max_width, *scale.width_range(ungauged)]
     width, low, high = (max(size, gauge or 0) for size in sizes)
     band = standard.band(low, high, gauge is None and crack.max_width < THIN, unit)
     if high == math.inf:

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..errors import CrackError
 from ..imaging.exif import Capture
+from ..imaging.found_scale import FoundScale
+from ..imaging.homographies import depths, fitted, frame_of, jacobians, projected, zooms
 from ..measuring.cracks import STATION, Crack
 from .scales import CLICK_ERROR, LARGEST, SMALLEST, ScaleInput
 
@@ -21,6 +23,7 @@ class Scale:
     shape: tuple[int, int]  # the photograph's height and width
     source: str
     error: float = 0.0  # as a share
+    spread: Sequence[float] | None = None  # as a ScaleInput's
 
     @classmethod
     def uniform(cls, size: float, shape: tuple[int, int], source: str, error: float) -> "Scale":
@@ -32,46 +35,33 @@ class Scale:
         """Whether a pixel has one size everywhere, as on a surface seen square on."""
         return bool(np.array_equal(self.matrix, np.diag([self.matrix[0, 0]] * 2 + [1])))
 
-    def _projected(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(points, float) @ self.matrix[:, :2].T + self.matrix[:, 2]
-
     def to_surface(self, points: np.ndarray) -> np.ndarray:
         """Rows (x, y) in millimetres, for rows (x, y) in pixels."""
-        projected = self._projected(points)
-        return projected[:, :2] / projected[:, 2:]
-
-    def _jacobians(self, points: np.ndarray) -> np.ndarray:
-        """For each point, the 2 by 2 matrix that turns a short step in pixels into millimetres."""
-        moved = self.to_surface(points)[:, :, None] * self.matrix[2, :2]
-        return (self.matrix[:2, :2] - moved) / self._projected(points)[:, 2, None, None]
+        return projected(self.matrix, points)
 
     def pixel_areas(self, points: np.ndarray) -> np.ndarray:
         """The square millimetres that one pixel covers at each point (x, y)."""
-        return np.abs(np.linalg.det(self._jacobians(points)))
-
-    @property
-    def _corners(self) -> np.ndarray:
-        return np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * self.shape[::-1]
+        return zooms(self.matrix, points) ** 2
 
     @property
     def shows_horizon(self) -> bool:
         """Whether the photograph reaches the surface's horizon, where a pixel has no size."""
-        depths = self._projected(self._corners)[:, 2]
-        return not ((depths > 0).all() or (depths < 0).all())
+        return abs(np.sign(depths(self.matrix, frame_of(self.shape))).sum()) < 4
 
     @cached_property
     def mm_per_pixel(self) -> float:
         """A pixel's size at the photograph's centre. It is for display, not for converting."""
         if self.is_uniform:
             return float(self.matrix[0, 0])
-        return float(self.pixel_areas(self._corners.mean(0, keepdims=True))[0] ** 0.5)
+        return float(zooms(self.matrix, frame_of(self.shape).mean(0, keepdims=True))[0])
 
     @cached_property
     def coarsest(self) -> float:
         """The most millimetres that a pixel spans, in any corner and direction."""
         if self.is_uniform:
             return self.mm_per_pixel
-        return float(np.linalg.norm(self._jacobians(self._corners), 2, axis=(1, 2)).max())
+        steps = jacobians(self.matrix, frame_of(self.shape))
+        return float(np.linalg.norm(steps, 2, axis=(1, 2)).max())
 
     def _stretches(self, crack: Crack) -> tuple[np.ndarray | float, np.ndarray | float]:
         """Millimetres a pixel at each station: along the crack, and across it."""
@@ -80,7 +70,7 @@ class Scale:
         steps = np.vstack([np.gradient(p, axis=0) if len(p) > 1 else 0 * p for p in crack.lines])
         angles = np.arctan2(steps[:, 1], steps[:, 0])
         headings = np.column_stack([np.cos(angles), np.sin(angles)])[..., None]
-        along = np.linalg.norm(self._jacobians(crack.points) @ headings, axis=(1, 2))
+        along = np.linalg.norm(jacobians(self.matrix, crack.points) @ headings, axis=(1, 2))
         # Slant skews right angles, so a width is the strip's area over its length.
         return along, self.pixel_areas(crack.points) / along
 
@@ -93,9 +83,16 @@ class Scale:
             stations[name] *= across
         return replace(crack, stations=stations)
 
-    def widened(self, low: float, high: float) -> tuple[float, float]:
-        """A range of millimetres, widened by the scale's own error."""
-        return low * (1 - self.error), high * (1 + self.error)
+    def errors_at(self, points: np.ndarray) -> np.ndarray:
+        """The scale's own error at each point (x, y), as a share."""
+        x, y, growth = self.spread or (0, 0, 0)
+        return np.minimum(self.error + growth * np.linalg.norm(points - (x, y), axis=1), 1)
+
+    def width_range(self, crack: Crack) -> tuple[float, float]:
+        """The least and most millimetres of a crack's greatest width, with the scale's error."""
+        across, errors = self._stretches(crack)[1], self.errors_at(crack.points.astype(float))
+        low, high = (crack.stations[end].astype(float) * across for end in ("low", "high"))
+        return float((low * (1 - errors)).max()), float((high * (1 + errors)).max())
 
 
 def scale_from(given: ScaleInput, capture: Capture, shape: tuple[int, int]) -> Scale | str:
@@ -105,7 +102,8 @@ def scale_from(given: ScaleInput, capture: Capture, shape: tuple[int, int]) -> S
     if not SMALLEST <= given.value <= LARGEST:
         return f"{given.value:g} is outside the range {SMALLEST:g} to {LARGEST:g}"
     if given.homography:
-        scale = Scale(np.reshape(given.homography, (3, 3)), shape, given.source, given.error)
+        matrix = np.reshape(given.homography, (3, 3)).astype(float)
+        scale = Scale(matrix, shape, given.source, given.error, given.spread)
         if scale.shows_horizon or not SMALLEST <= scale.mm_per_pixel <= scale.coarsest <= LARGEST:
             return "the view is too slanted"
         return scale
@@ -119,14 +117,19 @@ def scale_from(given: ScaleInput, capture: Capture, shape: tuple[int, int]) -> S
     return Scale.uniform(working / capture.focal_px, shape, source, LENS_ERROR)
 
 
+def scale_found(found: FoundScale, shape: tuple[int, int]) -> Scale | str:
+    """As `scale_from`, for the scale that the photograph holds itself."""
+    if found.homography is None:
+        return found.source
+    return scale_from(ScaleInput("mm_per_pixel", 1, **vars(found)), Capture(), shape)
+
+
 def rectangle_scale(corners: Sequence[Sequence[float]], width: float, height: float) -> ScaleInput:
     """The scale of a slanted view, from a rectangle on the surface whose size is known.
 
     `corners` are its four corners (x, y) in pixels, in order around it. `width` is the side from
     the first corner to the second, and `height` the next side, both in millimetres.
     """
-    from skimage.transform import estimate_transform
-
     points = np.array(corners, float)
     if points.shape != (4, 2) or not 0 < min(width, height) <= max(width, height) < np.inf:
         raise CrackError("A rectangle needs four corners (x, y), and sides above zero.")
@@ -134,9 +137,11 @@ def rectangle_scale(corners: Sequence[Sequence[float]], width: float, height: fl
     turns = np.linalg.det(np.stack([sides, np.roll(sides, -1, 0)], 1))
     if not ((turns > 0).all() or (turns < 0).all()):
         raise CrackError("Give the rectangle's corners in order around it.")
-    target = np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
-    matrix = estimate_transform("projective", points, target).params
+    if (matrix := fitted(points, frame_of((height, width)))) is None:
+        raise CrackError("These corners are too nearly in one line.")
     lengths = np.linalg.norm(sides, axis=1)
     size, error = float(2 * (width + height) / lengths.sum()), float(CLICK_ERROR / lengths.min())
     source = f"a rectangle of {width:g} by {height:g} mm"
-    return ScaleInput("mm_per_pixel", size, source, error, matrix.ravel().tolist())
+    # A wrong click also tilts the surface, which tells more the further away a place is.
+    spread = [*points.mean(0).tolist(), float(2 * error / lengths.min())]
+    return ScaleInput("mm_per_pixel", size, source, error, matrix.ravel().tolist(), spread)

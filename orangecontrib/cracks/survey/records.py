@@ -14,6 +14,7 @@ from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from ..imaging.exif import Capture
+from ..imaging.found_scale import FoundScale
 from ..imaging.reading import MAX_PIXELS
 from ..measuring.cracks import STATION, Crack
 from ..measuring.findings import LATTICE, Findings
@@ -42,8 +43,12 @@ def scale_record(scale: ScaleInput | None) -> schema.Scale | None:
     return schema.Scale(**{**vars(scale), "value": float(np.nan_to_num(scale.value))})
 
 
+def _listed(scale: schema.Scale | schema.FoundScale) -> dict[str, Any]:
+    return {**asdict(scale), "spread": scale.spread and list(scale.spread)}
+
+
 def scale_in(record: schema.Scale | None) -> ScaleInput | None:
-    return ScaleInput(**asdict(record)) if record else None
+    return ScaleInput(**_listed(record)) if record else None
 
 
 def _defect_record(crack: Crack) -> schema.Defect:
@@ -83,6 +88,7 @@ def _findings_record(photo: Assessment) -> schema.Findings:
         schema.Quality(**vars(found.quality)),
         schema.Capture(**vars(found.capture)),
         None if found.surface is None else found.surface.astype("<i4").tobytes(),
+        found.scale and schema.FoundScale(**vars(found.scale)),
     )
 
 
@@ -107,6 +113,7 @@ def _findings_in(record: schema.Findings) -> Findings:
         _cracks_in(record.possible, shape, drawn=False),
         runs,
         record.pixel_hash,
+        FoundScale(**_listed(record.scale)) if record.scale else None,
     )
 
 

@@ -29,6 +29,8 @@ class ScaleInput:
     error: float = 0.0  # its uncertainty, as a share
     # For a slanted view: 3 by 3 numbers, row by row, that take a pixel (x, y, 1) to millimetres.
     homography: list[float] | None = None
+    # A pixel (x, y), and the share by which the error grows with each pixel of distance from it.
+    spread: list[float] | None = None
 
     def literal(self) -> dict[str, Any]:
         """The fields that are set, as a review holds them."""

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Raw, Struct
 
 FORMAT = "orange3-cracks survey"
-VERSION = 2  # it only adds keys to version 1, so this layout reads both
+VERSION = 3  # each version only adds keys, so this layout reads them all
 FARTHEST = 200_000_000  # pixels; more than any photograph's side
 MOST_PHOTOGRAPHS, MOST_LINES, MOST_BY_HAND = 200_000, 200_000, 2_000
 
@@ -26,6 +26,9 @@ FewPoints = Annotated[list[Point], Meta(min_length=1, max_length=100)]
 Size = Annotated[float, Meta(ge=0, le=1e12)]
 Positive = Annotated[float, Meta(ge=1e-12, le=1e12)]
 Count = Annotated[int, Meta(ge=1, le=FARTHEST)]
+Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Homography = Annotated[list[Number], Meta(min_length=9, max_length=9)]
+Spread = tuple[Number, Number, Size]
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{32}$")]
 Path = Annotated[str, Meta(pattern=r"\A[^\0]*\Z")]
 
@@ -46,10 +49,15 @@ class Scale(Part):
     value: float
     source: str
     error: Size
-    homography: (
-        Annotated[list[Annotated[float, Meta(ge=-1e12, le=1e12)]], Meta(min_length=9, max_length=9)]
-        | None
-    ) = None
+    homography: Homography | None = None
+    spread: Spread | None = None
+
+
+class FoundScale(Part):
+    source: str
+    homography: Homography | None = None
+    error: Size = 0.0
+    spread: Spread | None = None
 
 
 class Defect(Part):
@@ -89,6 +97,7 @@ class Findings(Part):
     quality: Quality
     capture: Capture
     surface: bytes | None = None
+    scale: FoundScale | None = None
 
 
 class Gauge(Part):

@@ -54,7 +54,7 @@ def _no_crack_found(quality: Quality, excluded: float, scale: Scale | None, unit
     size = length_text(finest * scale.coarsest, unit) if scale else f"{finest:.2g} px"
     outside = f" outside the excluded regions ({100 * excluded:.2g} % of it)" if excluded else ""
     empty = 100 * (1 - quality.covered)
-    blank = f"; {empty:.0f} % of it is blank" if empty >= 1 else ""
+    blank = f"; {empty:.0f} % of it is blank, or behind a scale card" if empty >= 1 else ""
     coarse = f"the photograph is too coarse to show cracks under {size}"
     return f"{VERDICT_TEXTS[NONE_FOUND]}{outside}; {coarse}{blank}"
 

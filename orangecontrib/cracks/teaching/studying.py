@@ -75,7 +75,7 @@ class Student:
         yield from known
 
     def _study(self, lesson: Lesson, progress: Progress) -> tuple[Excerpt, Attempt, list[Patch]]:
-        pixels, missing = decode_surface(lesson.read(lesson.path))
+        pixels, missing, _ = decode_surface(lesson.read(lesson.path))
         progress(Step(0.1, STUDYING))
         outline = lesson.outline((len(pixels), pixels.shape[1]))
         if missing is not None:

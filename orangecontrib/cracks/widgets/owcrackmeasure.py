@@ -13,7 +13,6 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.measures import SCALE, ScaleRule
 from ..adapters.models import CrackModel
 from ..detection.comparison import Trained
 from ..detection.detector import Detector
@@ -27,16 +26,13 @@ from ..survey.hiding import PIXELS, Shortest
 from ..survey.inspection import reassessed
 from ..survey.locating import checked
 from ..survey.review import Literals
-from ..survey.scales import Kind
-from ..survey.standards import MM_IN, STANDARDS, USUAL_STANDARD
 from ..teaching.reviews import lessons_of
-from ..teaching.suggesting import suggested
 from .common.base import headlined
-from .common.builtin_widget import BuiltinWidget
-from .common.choices import choice_combo, column_combo, offer
+from .common.choices import column_combo
 from .common.model_facts import WAITING, detector_for, model_facts
 from .common.survey_signal import Survey
 from .common.texts import listed, photographs_text
+from .crack_measure.controls import SUBFOLDER, MeasureControls
 from .crack_measure.job import Feed, Request, Result, measure
 from .crack_measure.journal import Journal
 from .crack_measure.learning_box import LearningBox
@@ -44,22 +40,12 @@ from .crack_measure.restore_bar import RestoreBar
 from .crack_measure.review_panel import ReviewPanel
 from .crack_measure.reviewer_edit import ReviewerEdit
 from .crack_measure.scale_box import ScaleBox
-from .crack_measure.survey_settings import OWN_LIMITS, settings_from
+from .crack_measure.survey_settings import settings_from
 from .crack_measure.taught_model import TaughtModel
 from .crack_measure.workflow_reviews import WorkflowReviews, files_of, without_photograph
 
-SUBFOLDER = "(sub-folder)"
-# Each rule's title, what its numbers are, and whether they come from a column.
-SCALE_RULES: dict[str, tuple[str, Kind | None, bool]] = {
-    "none": ("None (pixels)", None, False),
-    "same-scale": ("Same mm per pixel", "mm_per_pixel", False),
-    "same-distance": ("Same distance (m)", "distance_m", False),
-    "scale-column": ("Column of mm per pixel", "mm_per_pixel", True),
-    "distance-column": ("Column of distances (m)", "distance_m", True),
-}
 
-
-class OWCrackMeasure(BuiltinWidget):
+class OWCrackMeasure(MeasureControls):
     name = "Crack Measure"
     description = "Measure each crack's length and width, review them, and write a report."
     icon = "icons/CrackMeasure.svg"
@@ -80,9 +66,8 @@ class OWCrackMeasure(BuiltinWidget):
         other_defects = Output("Other Defects", Table)
         model = Output("Model", CrackModel, dynamic=False)
 
-    class Warning(BuiltinWidget.Warning):
-        no_column = Msg("The data has no column '{}', so it gives no scale.")
-        no_scale = Msg("The scale given cannot be used for {}.\nEach one's caption says why.")
+    class Warning(MeasureControls.Warning):
+        no_scale = Msg("The scale cannot be used for {}.\nEach one's caption says why.")
         scale_changed = Msg("The scale of {} has changed since the review.\nThey are marked ⚠.")
         unsaved = Msg("Unsaved reviews of {} can be restored.")
         disputed = Msg("The reviewers disagree on {}.\nThey are marked ⚠. Reviewed settles one.")
@@ -91,23 +76,13 @@ class OWCrackMeasure(BuiltinWidget):
         unused = Msg("Data and Model are not used while a survey is connected.")
         not_learnt = Msg("{}")
 
-    class Information(BuiltinWidget.Information):
+    class Information(MeasureControls.Information):
         learnt = Msg("{}")
         set_aside = Msg("What was learnt is not used, as it belongs to another detector.")
         exported = Msg("The survey, report, tables and masks are in {}.")
         not_hidden = Msg("Nothing is hidden in {} without a scale.\nGive the length in px.")
         absent = Msg("The reviews of {} that are not here are kept.\n{}")
 
-    scale_rule = Setting("none", schema_only=True)
-    scale_value = Setting(0.0, schema_only=True)
-    scale_column = Setting("", schema_only=True)
-    element_column = Setting(SUBFOLDER, schema_only=True)
-    standard = Setting(USUAL_STANDARD)
-    limits = Setting("0.2 0.5")
-    limits_unit = Setting("mm")
-    unit = Setting("mm")
-    shortest = Setting(0.0, schema_only=True)
-    shortest_unit = Setting("mm", schema_only=True)
     structure = Setting("", schema_only=True)
     inspector = Setting("", schema_only=True)
     date = Setting("", schema_only=True)
@@ -121,13 +96,10 @@ class OWCrackMeasure(BuiltinWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.data: Table | None = None
         self.model: CrackModel | None = None
-        self.saved: Survey | None = None
         self._source: Survey | tuple[Table, Detector] | None = None
         self._is_locked = self._learning = False
         self._start: Detector | None = None  # the detector before any teaching
-        self._suggestion: int | None = None
         self._taught = TaughtModel(self.taught)
         self._feed: Feed | None = None  # of the first job on this source, while that runs
         self._grown.connect(self._show_so_far, Qt.QueuedConnection)
@@ -140,11 +112,11 @@ class OWCrackMeasure(BuiltinWidget):
         self.panel.edited.connect(self.reassess)
         self.mainArea.layout().addWidget(self.restore_bar)
         self.mainArea.layout().addWidget(self.panel, 1)
-        self.learning_box = LearningBox(self.controlArea)
+        self.learning_box = LearningBox(self.controlArea, self.panel)
         self.learning_box.learn.connect(self.learn)
-        self.learning_box.suggest.connect(self._suggest)
         self.learning_box.forget.connect(self._forget)
         self.detector_text = self.learning_box.name
+        self.scale_box = ScaleBox(self.controlArea, self.panel)
         self._scale_controls()
         self._limit_controls()
         self._hiding_controls()
@@ -159,45 +131,6 @@ class OWCrackMeasure(BuiltinWidget):
             return None
         heading = Heading(self.structure, self.inspector, self.date or str(datetime.date.today()))
         return self.editor.survey and replace(self.editor.survey, heading=heading)
-
-    def _scale_controls(self) -> None:
-        self.scale_box = ScaleBox(self.controlArea, self.panel)
-        box = gui.vBox(self.controlArea, "Scale of all others")
-        titles = {name: rule[0] for name, rule in SCALE_RULES.items()}
-        self.rule_combo = choice_combo(self, "scale_rule", titles, self._rule_changed)
-        box.layout().addWidget(self.rule_combo)
-        gui.doubleSpin(box, self, "scale_value", 0, 1000, 0.01, decimals=4, callback=self.reassess)
-        self.scale_combo = column_combo(partial(self._use_column, "scale_column"))
-        box.layout().addWidget(self.scale_combo)
-
-    def _limit_controls(self) -> None:
-        box = gui.vBox(self.controlArea, "Width limits")
-        titles = {name: standard.title for name, standard in STANDARDS.items()}
-        self.standard_combo = choice_combo(
-            self, "standard", {**titles, OWN_LIMITS: "My own"}, self.reassess
-        )
-        box.layout().addWidget(self.standard_combo)
-        self.limits_row = gui.hBox(box)
-        gui.lineEdit(self.limits_row, self, "limits", callback=self.reassess)
-        plain = {"mm": "mm", "in": "in"}
-        self.limits_unit_combo = choice_combo(self, "limits_unit", plain, self.reassess)
-        self.limits_row.layout().addWidget(self.limits_unit_combo)
-        units = {"mm": "Show millimetres", "in": "Show inches"}
-        self.unit_combo = choice_combo(self, "unit", units, self.reassess)
-        box.layout().addWidget(self.unit_combo)
-
-    def _hiding_controls(self) -> None:
-        box = gui.hBox(self.controlArea, "Hide cracks shorter than")
-        box.setToolTip(
-            "Leave short cracks out of the lists, tables and masks. Each photograph's worst crack "
-            "stays, and its caption gives the hidden total."
-        )
-        spin = gui.doubleSpin(box, self, "shortest", 0, 1e5, 10, decimals=1, callback=self.reassess)
-        spin.setSpecialValueText("none")
-        spin.setKeyboardTracking(False)
-        units = {unit: unit for unit in (*MM_IN, PIXELS)}
-        self.shortest_combo = choice_combo(self, "shortest_unit", units, self.reassess)
-        box.layout().addWidget(self.shortest_combo)
 
     def _report_controls(self) -> None:
         form = QFormLayout()
@@ -239,41 +172,6 @@ class OWCrackMeasure(BuiltinWidget):
             self.reviewer_edit.suggest(self.inspector)
         if self.export_button.isEnabled():  # otherwise a job is under way, and will send it
             self.Outputs.survey.send(self.survey)
-
-    def _rule_changed(self) -> None:
-        self.scale_value = 0.0  # a distance is no scale
-        self.reassess()
-
-    def _use_column(self, setting: str, name: str) -> None:
-        setattr(self, setting, name)
-        self.reassess()
-
-    def _scale_column(self) -> str:
-        """Until the user picks one, the column with the usual name, if the data has it."""
-        usual = self.scale_rule == "scale-column" and self.data and SCALE in self.data.domain
-        return self.scale_column or (SCALE if usual else "")
-
-    def _show_controls(self) -> None:
-        for combo, value in (  # a survey may have set them
-            (self.rule_combo, self.scale_rule),
-            (self.standard_combo, self.standard),
-            (self.limits_unit_combo, self.limits_unit),
-            (self.unit_combo, self.unit),
-            (self.shortest_combo, self.shortest_unit),
-        ):
-            combo.setCurrentIndex(combo.findData(value))
-        self.rule_combo.setItemText(0, "As in the survey" if self.saved else SCALE_RULES["none"][0])
-        self.element_combo.setEnabled(self.saved is None)
-        _, kind, from_column = SCALE_RULES[self.scale_rule]
-        self.controls.scale_value.setVisible(kind is not None and not from_column)
-        self.scale_combo.setVisible(from_column)
-        self.limits_row.setVisible(self.standard == OWN_LIMITS)
-        domain = self.data.domain if self.data and not self.saved else None
-        columns = (*domain.variables, *domain.metas) if domain is not None else ()
-        numeric = [v.name for v in columns if v.is_continuous and not v.attributes.get("hidden")]
-        offer(self.scale_combo, numeric, self._scale_column())
-        named = [v.name for v in columns if not v.is_continuous]
-        offer(self.element_combo, [SUBFOLDER, *named], self.element_column)
 
     def _reviews_changed(self, before: Literals, after: Literals) -> None:
         self._store_reviews()
@@ -362,16 +260,6 @@ class OWCrackMeasure(BuiltinWidget):
         else:
             super()._toggle()
 
-    def _suggest(self) -> None:
-        """Goes to the best photograph to review, or from that one on to the next best."""
-        places = suggested(survey) if (survey := self.survey) else []
-        if places := [n for n in places if not self.editor.photo(n).review.reviewed]:
-            shown = self.panel.list.current
-            after = places.index(shown) + 1 if shown in places and shown == self._suggestion else 0
-            self._suggestion = places[after % len(places)]
-            self.panel.list.refresh(self._suggestion)
-            self.panel.list.changed.emit()
-
     def _forget(self) -> None:
         self._taught.forget()
         self.refresh()
@@ -385,14 +273,6 @@ class OWCrackMeasure(BuiltinWidget):
         self.Information.exported.clear()
         self.editor.remember_scales()
         self._run()
-
-    def _rule(self) -> ScaleRule | None:
-        _, kind, from_column = SCALE_RULES[self.scale_rule]
-        column = self._scale_column() if from_column else None
-        data = None if self.saved else self.data
-        missing = column is not None and (data is None or column not in data.domain)
-        self.Warning.no_column(column, shown=missing and bool(column))
-        return ScaleRule(kind, self.scale_value, column) if kind and not missing else None
 
     @property
     def _held(self) -> WorkflowReviews:

@@ -18,12 +18,13 @@ from ..common.photo_pane import PhotoPane
 from ..common.picking import PickingBox
 from .marks import CENTRE, curve, marks_of
 from .tags import Tags
-from .tools import DEFECT, EXCLUDE, KEEP, SCALE, SELECT, SHORTEN, SPLIT, TRACE, WIDTH
+from .tools import CORNERS, DEFECT, EXCLUDE, KEEP, SCALE, SELECT, SHORTEN, SPLIT, TRACE, WIDTH
 
 PICK_PIXELS, SHORTEST_STROKE = 12, 8  # on the screen
 ON_A_CRACK = (SPLIT, SHORTEN, WIDTH)  # tools that act at one point of a crack
 BY_CORNERS = (TRACE, EXCLUDE, KEEP, DEFECT)  # tools that take clicks until a double-click
 FREEHAND, BY_BOX = (TRACE, SHORTEN, DEFECT), (EXCLUDE, KEEP)
+SCALE_CLICKS = {SCALE: 2, CORNERS: 4}
 SIDE_COLOURS = {SPLIT: "w", SHORTEN: "r"}
 
 
@@ -57,7 +58,7 @@ class CrackView(PhotoPane):
     drawn = pyqtSignal(list)  # the corners of a line or polygon
     stroked = pyqtSignal(list)  # the points of a freehand line or loop
     boxed = pyqtSignal(list)  # left, top, right and bottom
-    spanned = pyqtSignal(float)
+    spanned = pyqtSignal(list)  # the two ends of a known length, or a known rectangle's corners
 
     def __init__(self) -> None:
         super().__init__(_DrawingBox())
@@ -178,12 +179,12 @@ class CrackView(PhotoPane):
         elif self.tool in ON_A_CRACK:
             if (line := self._line_at(point)) is not None:
                 self.pointed.emit(line, point.tolist())
-        elif self.tool != TRACE and clicks[2:] and self._is_near(point, clicks[0]):
+        elif self.tool not in (TRACE, CORNERS) and clicks[2:] and self._is_near(point, clicks[0]):
             self.finish_drawing()
         elif not clicks or math.dist(point, clicks[-1]) > 3:
             self._set_clicks([*clicks, point.tolist()])
-            if self.tool == SCALE and len(self._clicks) == 2:
-                self.spanned.emit(math.dist(*self._clicks))
+            if len(self._clicks) == SCALE_CLICKS.get(self.tool):
+                self.spanned.emit(self._clicks)
                 self._set_clicks([])
 
     def _is_near(self, point: Any, other: Any) -> bool:

@@ -1,15 +1,13 @@
 """Crack Measure's main area: the photographs, one of them with its defects, and the tools."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import Qt, QTimer, pyqtSignal
+from AnyQt.QtCore import Qt, pyqtSignal
 from AnyQt.QtGui import QAction, QImage, QKeySequence
 from AnyQt.QtWidgets import (
-    QInputDialog,
     QLabel,
     QMenu,
     QStackedWidget,
@@ -30,11 +28,10 @@ from ...survey.assessment import Assessment
 from ...survey.document import Survey
 from ...survey.editor import Editor
 from ...survey.grading import POSSIBLE, REVIEWED, Graded
-from ...survey.notes import Defect, Said, name_of
+from ...survey.notes import Defect
 from ...survey.polygons import corners_of
 from ...survey.review import Review
-from ...survey.scales import ScaleInput, clicked_scale
-from ...survey.standards import MM_IN
+from ...survey.scales import ScaleInput
 from ...survey.widest import has_chosen_width
 from ..common.photo_pane import pyramid
 from ..common.pictures import PictureLoader
@@ -44,6 +41,7 @@ from .layouts import column, splitter
 from .note_box import NoteBox
 from .photo_list import PhotoList
 from .profile_box import ProfileBox, comparison
+from .questions import ask_millimetres
 from .tools import (
     DEFECT,
     EXCLUDE,
@@ -60,7 +58,6 @@ from .tools import (
     hint_label,
 )
 
-NOTE_PAUSE = 500  # milliseconds after the last letter
 BY_TOOL: dict[str, Callable[..., Review]] = {
     TRACE: edits.tracing,
     SHORTEN: crack_edits.erasing,
@@ -95,7 +92,6 @@ class ReviewPanel(QWidget):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
         super().__init__(parent)
         self.editor = editor
-        self._typing = QTimer(self, singleShot=True, interval=NOTE_PAUSE)
         self._picture: _Picture | None = None
         self._spot: Spot | None = None
         self._in_use = False  # the user has begun on this survey
@@ -104,7 +100,7 @@ class ReviewPanel(QWidget):
         self.cracks = CrackTable()
         self.caption = QLabel(textFormat=Qt.PlainText, wordWrap=True)
         self.hint = hint_label()
-        self.note = NoteBox()
+        self.note = NoteBox(editor)
         self.profile = ProfileBox()
         self.loader = PictureLoader(self, most=2)
         self.toolbar = ToolBar(self._own_kinds)
@@ -117,17 +113,15 @@ class ReviewPanel(QWidget):
         self.list.changed.connect(self._photograph_chosen)
         self.cracks.changed.connect(self._defects_chosen)
         self.cracks.doubleClicked.connect(self._zoom)
-        self.note.typed.connect(self._type_note)
-        self.note.urgent.clicked.connect(self._mark_urgent)
+        self.note.typed.connect(self._note_typed)
+        self.note.finished.connect(self.announce)
         self.profile.use.clicked.connect(lambda: self._place_widest(self._spot))
         self.profile.reset.clicked.connect(lambda: self._place_widest(None))
-        self._typing.timeout.connect(self._finish_note)
         self.view.picked.connect(self._picked)
         self.view.pointed.connect(self._pointed)
         self.view.drawn.connect(self._drawn)
         self.view.stroked.connect(self._stroked)
         self.view.boxed.connect(lambda box: self.edit(edits.excluding, box))
-        self.view.spanned.connect(self._ask_length)
 
     def _add_general_actions(self) -> None:
         tip = "Draw over the cracks, or see them bare"
@@ -191,7 +185,7 @@ class ReviewPanel(QWidget):
         return self.list.current is not None and not self._missing
 
     @property
-    def _unit(self) -> str:
+    def unit(self) -> str:
         return self.editor.survey.criteria.unit if self.editor.survey else "mm"
 
     @property
@@ -237,7 +231,7 @@ class ReviewPanel(QWidget):
 
     def _show_photograph(self) -> None:
         photo = self.photo
-        self.cracks.show_photograph(photo, self._unit)
+        self.cracks.show_photograph(photo, self.unit)
         self.reviewed.setChecked(bool(photo and photo.status == REVIEWED))
         for control in (self.reviewed, *self.tools.values()):
             control.setEnabled(self.is_editable)
@@ -272,8 +266,7 @@ class ReviewPanel(QWidget):
         self.join.setEnabled(editable and len(lines) > 1)
         self.gauge.setEnabled(editable and isinstance(only, Graded))
         self.note.setEnabled(editable)
-        said = photo.said_of(only) if photo else Said()
-        self.note.show_note(name_of(only) if only else "this photograph", said)
+        self.note.show_note(self.list.current, only)
         self._draw_spot(only if isinstance(only, Graded) else None)
         self._enable_taking_back()
 
@@ -282,7 +275,7 @@ class ReviewPanel(QWidget):
             self._spot = None
         spot, scale = self._spot, self.photo.scale if self.photo else None
         is_chosen = graded is not None and has_chosen_width(graded.crack)
-        self.profile.show_spot(spot, scale, self._unit, is_chosen)
+        self.profile.show_spot(spot, scale, self.unit, is_chosen)
         self.view.show_spot(spot)
         compared = comparison(spot, graded) if spot and graded else ""
         self.hint.setText(compared or TOOLS[self.view.tool].hint)
@@ -359,7 +352,7 @@ class ReviewPanel(QWidget):
 
     def announce(self, go_to: int | None = None) -> None:
         """Shows an edit at once; the outputs follow in the background."""
-        self._typing.stop()
+        self.note.pause.stop()
         self.list.refresh(go_to)
         self._photograph_chosen()
         self.repaint()  # now, as the job that follows would slow the painting down
@@ -401,23 +394,11 @@ class ReviewPanel(QWidget):
         for crack in self._chosen_cracks[:1]:
             self.edit(crack_edits.placing_widest, crack, spot)
 
-    def _type_note(self, text: str) -> None:
-        """Each letter is kept at once, as a tool's button or Save does not end the typing."""
-        index = self.list.current
-        if index is not None and self.editor.type_note(index, text, self._only):
-            self._in_use = True
-            self._typing.start()
-            self.cracks.show_photograph(self.photo, self._unit)
-            self._enable_taking_back()
-
-    def _finish_note(self) -> None:
-        if self.isEnabled():
-            self.announce()
-        elif self.editor.survey:  # a job of ours would cut an export short
-            self._typing.start()
-
-    def _mark_urgent(self, urgent: bool) -> None:
-        self.edit(edits.noting, self.note.text.toPlainText(), urgent, self._only)
+    def _note_typed(self) -> None:
+        self._in_use = True
+        self.cracks.show_photograph(self.photo, self.unit)
+        self.note.show_note(self.list.current, self._only)
+        self._enable_taking_back()
 
     def _mark(self) -> None:
         self.edit(edits.marking, self.reviewed.isChecked())
@@ -427,29 +408,11 @@ class ReviewPanel(QWidget):
             self.editor.edit([index], lambda photo: edits.marking(photo, True))
             self.announce(self.list.next_unreviewed())
 
-    def _ask_millimetres(self, title: str, question: str) -> float | None:
-        unit = self._unit
-        value, given = QInputDialog.getDouble(self, title, question.format(unit), 0, 0, 1e6, 3)
-        return value * MM_IN[unit] if given else None
-
     def _ask_gauge(self) -> None:
-        width = self._ask_millimetres(
-            "Gauge Reading", "The crack's greatest width in {} (0 for no reading):"
-        )
+        question = "The crack's greatest width in {} (0 for no reading):"
+        width = ask_millimetres(self, "Gauge Reading", question, self.unit)
         if width is not None and (chosen := self._chosen_cracks):
             self.edit(edits.gauging, chosen[0], width)
 
-    def _ask_length(self, pixels: float) -> None:
-        if length := self._ask_millimetres("Scale", "The length between your clicks, in {}:"):
-            self.set_scale(clicked_scale(pixels, length))
-            self.tools[SELECT].trigger()
-
     def set_scale(self, scale: ScaleInput | None) -> None:
         self.edit(edits.scaling, scale)
-
-    def copy_scale(self) -> None:
-        if (photo := self.photo) and (scale := photo.review.scale_input):
-            copied = replace(scale, source=f"copied from {photo.photograph.name}")
-            others = [n for n in self.list.selected if self.editor.photo(n).hash != photo.hash]
-            if self.editor.edit(others, lambda other: edits.scaling(other, copied)):
-                self.announce()

@@ -10,8 +10,8 @@ from AnyQt.QtWidgets import QInputDialog, QLabel, QMenu, QSizePolicy, QToolBar, 
 from ...survey.other_defects import KINDS
 
 SELECT, TRACE, SPLIT, SHORTEN, WIDTH = "select", "trace", "split", "shorten", "width"
-EXCLUDE, KEEP, DEFECT, SCALE = "exclude", "keep", "defect", "scale"
-CORNERS = "click its corners and double-click"
+EXCLUDE, KEEP, DEFECT, SCALE, CORNERS = "exclude", "keep", "defect", "scale", "corners"
+BY_CLICKS = "click its corners and double-click"
 LONGEST_KIND = 16  # letters on the button
 
 
@@ -26,10 +26,13 @@ TOOLS = {
     SPLIT: Tool("X", "Click where a crack is to become two."),
     SHORTEN: Tool("E", "Click where a crack should end, or draw a loop around what is no crack."),
     WIDTH: Tool("W", "Click on a crack to measure its width there."),
-    EXCLUDE: Tool("O", f"To leave a region out, drag a box around it, or {CORNERS}."),
-    KEEP: Tool("K", f"To inspect only one region, drag a box around it, or {CORNERS}."),
-    DEFECT: Tool("D", f"Draw a loop around the defect, or {CORNERS}."),
+    EXCLUDE: Tool("O", f"To leave a region out, drag a box around it, or {BY_CLICKS}."),
+    KEEP: Tool("K", f"To inspect only one region, drag a box around it, or {BY_CLICKS}."),
+    DEFECT: Tool("D", f"Draw a loop around the defect, or {BY_CLICKS}."),
     SCALE: Tool("", "Click both ends of something whose length you know."),
+    CORNERS: Tool(
+        "", "For a slanted view: click in turn the corners of a rectangle of known size."
+    ),
 }
 
 
