@@ -89,10 +89,16 @@ def developed(view, random, blur=0.7, noise=2, relit=0, quality=88):
     """The view as a JPEG file's bytes. With `relit` from 0 to 1, the light and tone curve vary."""
     light = cv2.GaussianBlur(view, (0, 0), blur).astype(np.float32) / 255
     if relit:
-        patches = np.exp(random.normal(0, 0.12 * relit, (3, 4)) + random.uniform(-0.3, 0.05) * relit)
+        patches = np.exp(
+            random.normal(0, 0.12 * relit, (3, 4)) + random.uniform(-0.3, 0.05) * relit
+        )
         patches = cv2.resize(patches.astype(np.float32), view.shape[1::-1], None, 0, 0, 2)
-        light = light ** np.exp(random.uniform(-0.25, 0.25) * relit, dtype="f4") * patches[..., None]
+        light = (
+            light ** np.exp(random.uniform(-0.25, 0.25) * relit, dtype="f4") * patches[..., None]
+        )
     light = light * 255 + noise * random.standard_normal((*view.shape[:2], 1), np.float32)
     stream = io.BytesIO()
-    Image.fromarray((light + 0.5).clip(0, 255).astype(np.uint8)).save(stream, "JPEG", quality=quality)
+    Image.fromarray((light + 0.5).clip(0, 255).astype(np.uint8)).save(
+        stream, "JPEG", quality=quality
+    )
     return stream.getvalue()

@@ -24,6 +24,7 @@ __all__ = [  # noqa: F405
     "inspect",
     "load_detector",
     "merge",
+    "mosaic",
     "open_survey",
     "rectangle_scale",
     "save_detector",

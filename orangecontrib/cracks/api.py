@@ -25,6 +25,7 @@ from .imaging.reading import Skipped, describe_skipped
 from .imaging.sdnet import source_photographs
 from .progress import Progress, part, silent
 from .reporting.export import export  # noqa: F401
+from .stitching.joining import mosaic  # noqa: F401
 from .survey import inspection
 from .survey.assessment import Criteria
 from .survey.document import Heading, Survey

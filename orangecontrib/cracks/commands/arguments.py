@@ -75,8 +75,8 @@ def _inspect(parser: Parser) -> None:
     _report_fields(parser, "the first by default")
 
 
-def _saved_survey(parser: Parser, what: str) -> None:
-    parser.add_argument("survey", metavar="SURVEY", type=Path, help="survey.json, or its folder")
+def _saved_survey(parser: Parser, what: str, name: str = "SURVEY") -> None:
+    parser.add_argument("survey", metavar=name, type=Path, help="survey.json, or its folder")
     parser.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help=what)
     parser.add_argument(
         "--photographs", metavar="DIR", type=Path, help="where to look for any that have moved"
@@ -195,6 +195,11 @@ def argument_parser() -> Parser:
     merge = command("merge", "survey", "Join several people's surveys of one job.")
     _saved_survey(merge, "the folder for what inspect writes, and disagreements.csv")
     merge.add_argument("others", metavar="SURVEY", type=Path, nargs="+", help="the other surveys")
+    mosaic = command("mosaic", "survey", "Join overlapping photographs, and count each crack once.")
+    _saved_survey(mosaic, "the folder for what inspect writes, and mosaics.csv")
+    compare = command("compare", "survey", "List how the cracks have changed between two surveys.")
+    compare.add_argument("earlier", metavar="EARLIER", type=Path, help="the earlier survey")
+    _saved_survey(compare, "the folder for changes.csv and changes.html", "LATER")
     card = command("card", "survey", "Write the scale card, to print.")
     card.add_argument(
         "-o", "--output", metavar="FILE", type=Path, required=True, help=".pdf or .png"

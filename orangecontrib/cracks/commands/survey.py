@@ -1,4 +1,4 @@
-"""`inspect`, `report`, `merge` and `card`. Each gives the exit status."""
+"""The commands that make surveys or work on them, and `card`. Each gives the exit status."""
 
 import filecmp
 import sys
@@ -14,6 +14,7 @@ from ..files import write_csv
 from ..imaging.folders import find_images
 from ..progress import part
 from ..reporting.export import PAGE, SHEETS, claim_folder, export, write_results
+from ..reporting.mosaics import total_text
 from ..survey import merging
 from ..survey.assessment import Criteria
 from ..survey.document import Heading, Survey
@@ -126,6 +127,22 @@ def merge(options: Namespace) -> int:
     write_csv(options.output / DISAGREEMENTS, ("image", "disagreement"), merged.disagreements)
     print_summary(survey)
     print(f"Disagreements, listed in {DISAGREEMENTS}: {len(merged.disagreements)}.")
+    return _print_missing(survey)
+
+
+def mosaic(options: Namespace) -> int:
+    path = survey_path(options.survey)
+    with console.progress_bar() as progress:
+        survey = open_survey(path, options.photographs, part(progress, 0, 0.05))
+        for name in (*SHEETS, PAGE, FILE_NAME):
+            outputs.check_output_file(options.output / name, [path])
+        survey = api.mosaic(survey, progress=part(progress, 0.05, 0.7))
+        survey = export(survey, options.output, part(progress, 0.7, 1))
+    print_summary(survey)
+    for each, cracks in survey.whole_cracks.items():
+        photographs, total = counted(len(each.placements), "photograph"), total_text(each, survey)
+        print(f"{each.name}: {photographs}, {counted(len(cracks), 'crack')}, {total} in all.")
+    print(f"In no mosaic, with the reason in mosaics.csv: {len(survey.apart)}.")
     return _print_missing(survey)
 
 

@@ -10,10 +10,11 @@ from ..survey.document import Survey
 from ..survey.review import Literals
 from ..survey.survey_file import FILE_NAME, SurveyTooLarge, read_survey, save_survey
 from .masks import write_masks
+from .mosaics import membership
 from .report import write_page
 from .sheets import crack_columns, image_columns, other_defect_columns
 
-SHEETS = ("cracks.csv", "images.csv", "other_defects.csv")
+SHEETS = ("cracks.csv", "images.csv", "other_defects.csv", "mosaics.csv")
 PAGE = "report.html"
 
 
@@ -45,6 +46,12 @@ def write_sheets(survey: Survey, folder: Path) -> None:
             for p in survey.assessed.values()
         ),
     )
+    if survey.mosaics or survey.apart:
+        write_csv(
+            folder / "mosaics.csv", ("image", "element", "mosaic", "apart"), membership(survey)
+        )
+    else:
+        (folder / "mosaics.csv").unlink(missing_ok=True)  # an earlier run's
 
 
 def write_results(survey: Survey, folder: PathLike, progress: Progress = silent) -> Survey:

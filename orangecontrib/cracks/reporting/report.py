@@ -12,20 +12,24 @@ from PIL import Image
 from ..errors import UnreadableImage
 from ..files import PathLike, replacing
 from ..imaging.reading import decode
-from ..progress import Progress, Step, silent
+from ..progress import Progress, Step, part, silent
 from ..survey.assessment import Assessment
 from ..survey.document import Survey
 from ..survey.grading import AUTOMATIC, DISPUTED, NEW_CRACKS, POSSIBLE, REVIEWED, SCALE_CHANGED
 from ..survey.locating import content_of
 from ..survey.merging import disagreements_in
+from ..survey.mosaics import Mosaic
 from ..survey.notes import Said, name_of
 from ..survey.other_defects import OTHER_COLOUR, OtherDefect
 from ..survey.standards import POSSIBLE_COLOUR
 from ..survey.verdicts import CANNOT_ASSESS, NONE_FOUND, OTHER_DEFECT, POSSIBLE_CRACK
+from ..survey.whole_cracks import sightings_of
+from .mosaics import MOST_NUMBERED, picture_of, total_text, with_cracks
 from .pictures import close_up, jpeg_within, overview
 from .sheets import reviewers_text
 
 PICTURE_BYTES = 16_500_000  # in all; the page spells them a third longer
+MOSAIC_BYTES = 5_000_000  # in all
 MOST_BYTES_EACH, MOST_PICTURED = 330_000, 600
 CRACKS_LISTED = 8
 K = TypeVar("K")
@@ -74,6 +78,16 @@ def _by_kind(photos: list[Assessment]) -> dict[str, list[tuple[Assessment, Other
     return _grouped(every, lambda pair: pair[1].kind)
 
 
+def _mosaic_pictures(survey: Survey, progress: Progress) -> dict[Mosaic, str]:
+    pictures, count = {}, len(survey.mosaics)
+    for number, mosaic in enumerate(survey.mosaics):
+        picture = picture_of(mosaic, survey, part(progress, number / count, (number + 1) / count))
+        budget = min(MOSAIC_BYTES / count, 3 * MOST_BYTES_EACH)
+        jpeg = jpeg_within(with_cracks(mosaic, survey, picture), budget)
+        pictures[mosaic] = base64.b64encode(jpeg).decode()
+    return pictures
+
+
 def write_page(survey: Survey, target: PathLike, progress: Progress = silent) -> dict[int, str]:
     """Writes the report as HTML. Gives `survey.missing`, with any that went missing since."""
     missing, places = dict(survey.missing), {photo: n for n, photo in survey.assessed.items()}
@@ -83,6 +97,9 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
     damaged = [photo for photo in photos if photo.verdict == OTHER_DEFECT]
     marked = [p for p in photos if p.is_urgent and p.verdict in (NONE_FOUND, CANNOT_ASSESS)]
     findings = sorted(cracked + damaged + marked + doubtful, key=lambda photo: not photo.is_urgent)
+    share = 0.3 * bool(survey.mosaics)
+    mosaic_pictures = _mosaic_pictures(survey, part(progress, 0, share))
+    progress = part(progress, share, 1)
     pictured, pictures = findings[:MOST_PICTURED], {}
     for number, photo in enumerate(pictured):
         progress(Step(number / len(pictured), "Drawing the report's pictures"))
@@ -97,7 +114,7 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
     }
     other_groups, doubtful_groups = _by_element(damaged + marked), _by_element(doubtful)
     sections = *parts.values(), other_groups, doubtful_groups
-    in_order = (photo for part in sections for group in part.values() for photo in group)
+    in_order = (photo for groups in sections for group in groups.values() for photo in group)
     unassessed = [
         (p.photograph.name, ". ".join(filter(None, (p.remark, p.said_of(None).text))))
         for p in photos
@@ -141,6 +158,10 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
         disagreements=disagreements_in(survey),
         reviewers=reviewers_text,
         most_pictured=MOST_PICTURED,
+        mosaic_pictures=mosaic_pictures,
+        mosaic_total=total_text,
+        mosaic_listed=MOST_NUMBERED,
+        sightings=sightings_of,
     )
     with (
         replacing(target) as scratch,

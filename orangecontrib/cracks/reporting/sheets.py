@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from ..measuring.cracks import Crack
 from ..survey.assessment import Assessment
 from ..survey.grading import POSSIBLE, REVIEWED, Graded
+from ..survey.notes import Defect, Said
 from ..survey.other_defects import OtherDefect
 from ..survey.standards import MM_IN
+from ..survey.whole_cracks import WholeCrack
 from ..survey.widest import has_chosen_width
 
 DENSITIES = {"mm": ("m_per_m2", 1000), "in": ("ft_per_ft2", 304.8)}
@@ -47,9 +49,13 @@ def _width_source(graded: Graded) -> str:
     return "chosen point" if has_chosen_width(graded.crack) else "measured"
 
 
+def _said(photo: Assessment, defect: Defect) -> Said:
+    return defect.said if isinstance(defect, WholeCrack) else photo.said_of(defect)
+
+
 NOTE_COLUMNS = (
-    Column("urgent", "category", lambda p, defect: _yes(p.said_of(defect).is_urgent)),
-    Column("note", "text", lambda p, defect: p.said_of(defect).text or None),
+    Column("urgent", "category", lambda p, defect: _yes(_said(p, defect).is_urgent)),
+    Column("note", "text", lambda p, defect: _said(p, defect).text or None),
 )
 
 
@@ -84,6 +90,7 @@ def crack_columns(unit: str) -> list[Column]:
         Column("kind", "category", lambda p, g: g.crack.kind),
         Column("width_source", "category", lambda p, g: _width_source(g)),
         *NOTE_COLUMNS,
+        Column("also_in", "text", lambda p, g: g.others if isinstance(g, WholeCrack) else None),
     ]
 
 

@@ -3,16 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.metadata import version
+from itertools import chain
 
 from ..detection.detector import Detector
 from ..imaging.reading import Skipped
 from ..progress import Progress, Step
 from .assessment import Assessment, Criteria, Photograph
 from .grading import Graded
+from .mosaics import Mosaic
 from .other_defects import OtherDefect
 from .review import Literals
 from .verdicts import OTHER_DEFECT, VERDICT_TEXTS
+from .whole_cracks import whole_cracks
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ class Survey:
     heading: Heading = Heading()
     # Why an assessed photograph cannot be shown now, by its place. Its findings still count.
     missing: Mapping[int, str] = field(default_factory=dict)
+    mosaics: Sequence[Mosaic] = ()
+    apart: Mapping[int, str] = field(default_factory=dict)  # why one is in no mosaic, once tried
 
     def __repr__(self) -> str:
         return f"<Survey of {len(self.photographs)} photographs: {self.heading.structure!r}>"
@@ -80,10 +86,21 @@ class Survey:
         """For each missing photograph, its name and the reason."""
         return [f"{self.photographs[n].name}: {why}" for n, why in sorted(self.missing.items())]
 
+    @cached_property
+    def whole_cracks(self) -> dict[Mosaic, list[tuple[int, Graded]]]:
+        """Each mosaic's cracks, the worst first, with the place of the photograph that lists each."""
+        return {mosaic: whole_cracks(mosaic, self.assessed) for mosaic in self.mosaics}
+
     def cracks(self) -> Iterator[tuple[int, Assessment, Graded]]:
-        """Every crack, with its photograph's place and assessment."""
+        """Every crack, with its photograph's place and assessment.
+
+        One that several photographs of a mosaic show comes once, with the one that gives its width.
+        """
+        joined: dict[int, list[Graded]] = {n: [] for each in self.mosaics for n in each.placements}
+        for index, graded in chain(*self.whole_cracks.values()):
+            joined[index].append(graded)
         for index, photo in self.assessed.items():
-            yield from ((index, photo, graded) for graded in photo.cracks)
+            yield from ((index, photo, graded) for graded in joined.get(index, photo.cracks))
 
     def other_defects(self) -> Iterator[tuple[int, Assessment, OtherDefect]]:
         """Every defect that is no crack, with its photograph's place and assessment."""

@@ -16,6 +16,7 @@ from ..progress import Progress, Step, part, silent
 from .assessment import Assessment, Criteria, Photograph
 from .document import DetectorRecord, Survey
 from .locating import content_of
+from .mosaics import with_borrowed_scales
 from .numbering import numbered
 from .outlines import unmeasured
 from .review import Literals, Review
@@ -120,6 +121,7 @@ def reassessed(
             if (photographs[index], criteria) != (photo.photograph, photo.criteria):
                 photo = replace(photo, photograph=photographs[index], criteria=criteria)
             assessed[index] = photo
+    assessed = with_borrowed_scales(assessed, survey.mosaics)
     return replace(
         survey, criteria=criteria, photographs=photographs, assessed=assessed, missing=missing
     )

@@ -136,6 +136,8 @@ def merge(*surveys: Survey, progress: Progress = silent) -> Merged:
         merger.notes.append(
             Disagreement("", "the surveys hide different lengths, so none is hidden")
         )
+    if any(survey.mosaics for survey in surveys):
+        merger.notes.append(Disagreement("", "mosaics are not merged, so make them again"))
     read = {photo.photograph.path for survey in surveys for photo in survey.assessed.values()}
     unread = {
         (survey.photographs[item.index].name, item.reason): survey.photographs[item.index]

@@ -176,6 +176,19 @@ class Photograph(Part):
     drawn: Annotated[list[Defect], Meta(max_length=MOST_LINES)] = []
 
 
+class Overlap(Part):
+    first: int
+    second: int
+    points: bytes
+    by_hand: bool = False
+
+
+class Mosaic(Part):
+    name: str
+    placements: dict[int, Homography]
+    overlaps: Annotated[list[Overlap], Meta(min_length=1)]
+
+
 class Detector(Part):
     name: str
     identity: str
@@ -213,3 +226,5 @@ class Survey(Part):
     # Each is a `Photograph`. To decode them all in one call would freeze the canvas.
     photographs: Annotated[list[Raw], Meta(max_length=MOST_PHOTOGRAPHS)]
     shortest: Shortest | None = None
+    mosaics: list[Mosaic] = []
+    apart: dict[int, str] = {}

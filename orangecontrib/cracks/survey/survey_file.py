@@ -3,7 +3,7 @@
 import codecs
 import json
 import os
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 
 import msgspec
@@ -20,6 +20,8 @@ from .document import DetectorRecord, Heading, Survey
 from .hiding import Shortest
 from .known_folders import known_folder, remember_folder
 from .locating import checked, folder_of, found_again, moved_to
+from .mosaic_records import mosaic_record, mosaics_in
+from .mosaics import with_borrowed_scales
 from .records import assessed_fields, assessment_in, scale_in, scale_record
 from .standards import Standard
 
@@ -90,6 +92,8 @@ def _record_of(survey: Survey, folder: str, beside: PathLike) -> schema.Survey:
         _relative(folder, beside).translate(TO_PRIVATE_USE),
         records,
         shortest and schema.Shortest(float(shortest.length), shortest.unit),  # type: ignore[arg-type]
+        [mosaic_record(replace(m, name=m.name.translate(TO_PRIVATE_USE))) for m in survey.mosaics],
+        {index: why.translate(TO_PRIVATE_USE) for index, why in survey.apart.items()},
     )
 
 
@@ -133,16 +137,19 @@ def _survey_in(record: schema.Survey, beside: PathLike, progress: Progress) -> S
                 assessed[index] = assessment_in(entry, photographs[index], criteria)
         except (msgspec.DecodeError, ValueError) as error:
             raise ValueError(f"in photograph {index + 1}, {error}") from error
+    mosaics = mosaics_in(record.mosaics, assessed)
     return Survey(
         tuple(DetectorRecord(**msgspec.structs.asdict(each)) for each in record.detectors),
         criteria,
         photographs,
-        assessed,
+        with_borrowed_scales(assessed, mosaics),
         skipped,
         Heading(
             *(text.translate(FROM_PRIVATE_USE) for text in msgspec.structs.astuple(record.heading))
         ),
         {index: NOT_FETCHED for index in assessed if is_address(photographs[index].path)},
+        mosaics,
+        {index: why for index, why in record.apart.items() if index in assessed},
     )
 
 
