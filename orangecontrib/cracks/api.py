@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .changes.comparing import compare  # noqa: F401
 from .detection import thresholds
 from .detection.builtin import detector_named
 from .detection.comparison import Trained
@@ -24,6 +25,7 @@ from .imaging.labels import Meanings, UnclearLabels, remembered_meanings
 from .imaging.reading import Skipped, describe_skipped
 from .imaging.sdnet import source_photographs
 from .progress import Progress, part, silent
+from .reporting.changes import export_changes  # noqa: F401
 from .reporting.export import export  # noqa: F401
 from .stitching.joining import mosaic  # noqa: F401
 from .survey import inspection

@@ -13,6 +13,7 @@ from ..errors import CrackError
 from ..files import write_csv
 from ..imaging.folders import find_images
 from ..progress import part
+from ..reporting import changes
 from ..reporting.export import PAGE, SHEETS, claim_folder, export, write_results
 from ..reporting.mosaics import total_text
 from ..survey import merging
@@ -144,6 +145,22 @@ def mosaic(options: Namespace) -> int:
         print(f"{each.name}: {photographs}, {counted(len(cracks), 'crack')}, {total} in all.")
     print(f"In no mosaic, with the reason in mosaics.csv: {len(survey.apart)}.")
     return _print_missing(survey)
+
+
+def compare(options: Namespace) -> int:
+    paths = survey_path(options.earlier), survey_path(options.survey)
+    with console.progress_bar() as progress:
+        earlier, later = (
+            open_survey(p, options.photographs, part(progress, 0, 0.05)) for p in paths
+        )
+        for name in (*SHEETS, PAGE, FILE_NAME, changes.TABLE, changes.PAGE):
+            outputs.check_output_file(options.output / name, paths)
+        found = api.compare(earlier, later, progress=part(progress, 0.05, 0.7))
+        api.export_changes(found, options.output, part(progress, 0.7, 1))
+    print("Cracks:", ", ".join(f"{n} {change}" for change, n in found.counts().items()) + ".")
+    olds, news = map(len, found.unpaired())
+    print(f"Photographs that the other visit does not show: {olds} earlier, {news} later.")
+    return max(_print_missing(earlier), _print_missing(later))
 
 
 def card(options: Namespace) -> int:

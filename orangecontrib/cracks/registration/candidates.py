@@ -1,4 +1,4 @@
-"""Which of many photographs are worth matching (Brown and Lowe, 2007). Not all pairs can be tried."""
+"""Which pairs of many photographs are worth matching, after Brown and Lowe (2007)."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

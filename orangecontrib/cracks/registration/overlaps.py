@@ -14,7 +14,7 @@ NEIGHBOURS = 4
 
 
 def similarity(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The matrix of the turn, zoom and shift that takes two or more rows (x, y) nearest to as many."""
+    """The matrix of the turn, zoom and shift that takes rows (x, y) nearest to as many others."""
     start, end = points @ (1, 1j), targets @ (1, 1j)
     spread = start - start.mean()
     factor = np.vdot(spread, end) / max(np.vdot(spread, spread).real, 1e-12)
@@ -24,7 +24,7 @@ def similarity(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def inside(points: np.ndarray, shape: tuple[int, ...], margin: float = 0) -> np.ndarray:
-    """Which points (x, y) lie in a picture of this height and width, `margin` pixels from its edge."""
+    """Which points (x, y) lie over `margin` pixels inside a picture of this height and width."""
     return np.asarray(
         ((points >= margin) & (points <= np.subtract(shape[1::-1], 1 + margin))).all(1)
     )

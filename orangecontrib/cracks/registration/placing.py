@@ -155,7 +155,7 @@ def _tidied(placed: dict[int, np.ndarray], views: Mapping[int, View]) -> dict[in
 def laid_out(
     views: Mapping[int, View], overlaps: Sequence[Overlap], progress: Progress
 ) -> dict[int, np.ndarray]:
-    """For each view, the homography from its pixels to the plane. The overlaps must join them all."""
+    """For each view, the homography from its pixels to the plane. The overlaps must join all."""
     problem = _Problem(views, overlaps)
     matrices = np.array(_chained(list(views), overlaps)) @ np.linalg.inv(problem.units)
     for number in range(ROUNDS):

@@ -12,14 +12,10 @@ from ..survey.survey_file import FILE_NAME, SurveyTooLarge, read_survey, save_su
 from .masks import write_masks
 from .mosaics import membership
 from .report import write_page
-from .sheets import crack_columns, image_columns, other_defect_columns
+from .sheets import crack_columns, image_columns, other_defect_columns, rounded
 
 SHEETS = ("cracks.csv", "images.csv", "other_defects.csv", "mosaics.csv")
 PAGE = "report.html"
-
-
-def _cell(value: object) -> object:
-    return round(value, 6) if isinstance(value, float) else value
 
 
 def write_sheets(survey: Survey, folder: Path) -> None:
@@ -33,7 +29,7 @@ def write_sheets(survey: Survey, folder: Path) -> None:
             folder / name,
             ["image", *(column.name for column in columns)],
             (
-                [photo.photograph.name, *(_cell(column.value(photo, each)) for column in columns)]
+                [photo.photograph.name, *(rounded(column.value(photo, each)) for column in columns)]
                 for _, photo, each in defects
             ),
         )
@@ -42,7 +38,7 @@ def write_sheets(survey: Survey, folder: Path) -> None:
         folder / "images.csv",
         ["image", *(column.name for column in of_images), "score"],
         (
-            [p.photograph.name, *(_cell(c.value(p)) for c in of_images), p.findings.score]
+            [p.photograph.name, *(rounded(c.value(p)) for c in of_images), p.findings.score]
             for p in survey.assessed.values()
         ),
     )

@@ -3,14 +3,12 @@
 import base64
 from collections import Counter
 from collections.abc import Callable, Iterable
-from importlib.resources import files
 from typing import NamedTuple, TypeVar
 
-import jinja2
 from PIL import Image
 
 from ..errors import UnreadableImage
-from ..files import PathLike, replacing
+from ..files import PathLike
 from ..imaging.reading import decode
 from ..progress import Progress, Step, part, silent
 from ..survey.assessment import Assessment
@@ -25,6 +23,7 @@ from ..survey.standards import POSSIBLE_COLOUR
 from ..survey.verdicts import CANNOT_ASSESS, NONE_FOUND, OTHER_DEFECT, POSSIBLE_CRACK
 from ..survey.whole_cracks import sightings_of
 from .mosaics import MOST_NUMBERED, picture_of, total_text, with_cracks
+from .pages import write_html
 from .pictures import close_up, jpeg_within, overview
 from .sheets import reviewers_text
 
@@ -123,13 +122,9 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
     unassessed += [(survey.photographs[s.index].name, s.reason) for s in survey.skipped]
     bands = _grouped(cracked, lambda photo: photo.cracks[0].band)
     notes = _notes(photos)
-    template = jinja2.Template(
-        files(__package__).joinpath("report.html").read_text("utf-8"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    page = template.generate(
+    write_html(
+        "report.html",
+        target,
         heading=survey.heading,
         survey=survey,
         unit=survey.criteria.unit,
@@ -163,9 +158,4 @@ def write_page(survey: Survey, target: PathLike, progress: Progress = silent) ->
         mosaic_listed=MOST_NUMBERED,
         sightings=sightings_of,
     )
-    with (
-        replacing(target) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace") as file,
-    ):
-        file.writelines(page)
     return missing

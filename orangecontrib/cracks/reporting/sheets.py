@@ -22,6 +22,11 @@ class Column(NamedTuple):
     value: Callable[..., Any]
 
 
+def rounded(value: object) -> object:
+    """A cell of a CSV file: a number without its last, meaningless digits, or else the value."""
+    return round(value, 6) if isinstance(value, float) else value
+
+
 def _in(unit: str, millimetres: float | None, power: int = 1) -> float | None:
     return None if millimetres is None else millimetres / MM_IN[unit] ** power
 

@@ -88,7 +88,7 @@ class Survey:
 
     @cached_property
     def whole_cracks(self) -> dict[Mosaic, list[tuple[int, Graded]]]:
-        """Each mosaic's cracks, the worst first, with the place of the photograph that lists each."""
+        """Each mosaic's cracks, the worst first, each with the place of its photograph."""
         return {mosaic: whole_cracks(mosaic, self.assessed) for mosaic in self.mosaics}
 
     def cracks(self) -> Iterator[tuple[int, Assessment, Graded]]:

@@ -54,7 +54,7 @@ class Mosaic:
         return max(map(self.misfit, self.overlaps))
 
     def misfit(self, overlap: Overlap) -> float:
-        """The root mean square, in its second photograph's pixels, between it and the placements."""
+        """How far the placements are from it: a root mean square, in the second one's pixels."""
         matrix = np.linalg.inv(self.placements[overlap.second]) @ self.placements[overlap.first]
         return float(
             np.sqrt(((projected(matrix, overlap.here) - overlap.there) ** 2).sum(1).mean())
@@ -73,7 +73,7 @@ class Mosaic:
                     yield way
 
     def _lent(self, index: int, photo: Assessment) -> tuple[float, float]:
-        """The millimetres in one unit of the plane, by a photograph's own scale, and their error."""
+        """The millimetres in one unit of the plane, by a photograph's own scale; and the error."""
         own, frame = photo.own_scale, frame_of(photo.findings.shape)
         assert own is not None
         points = np.vstack([own.spread[:2] if own.spread else frame.mean(0), frame])

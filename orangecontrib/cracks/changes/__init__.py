@@ -1,0 +1,1 @@
+"""From two surveys of one structure to the changes between them."""

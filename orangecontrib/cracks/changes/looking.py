@@ -1,0 +1,108 @@
+"""What another photograph shows along a crack: no line, the same line, or a narrower one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from ..imaging.homographies import jacobians
+from ..measuring.cracks import Crack
+from ..measuring.lines import evenly
+from ..measuring.profiles import brightness, crack_normals, smooth
+from ..measuring.widths import ERROR_SHARE, LEAST_ERROR, dips_along, widths_along
+from ..registration.overlaps import Overlap
+from .aligning import course_in
+
+UNSEEN, ABSENT, PRESENT = range(3)  # of several photographs, the greatest holds
+# For each station: one of those, and by how many of its own pixels the crack is wider than in the
+# other photograph, with the error of that. The error is infinite where nothing was measured.
+LOOK = np.dtype([("state", "u1"), ("wider", "f4"), ("error", "f4")])
+
+# Lengths are in pixels of the coarser photograph.
+SHORTEST_LINE = 8
+ALONG = 5  # the sigma with which profiles are averaged along the line
+BLUR, FLANK = 2.5, 5  # how far a line's darkness reaches beyond its edge; the concrete beyond that
+ACROSS = np.linspace(-1, 1, 41)
+FAINTEST = 0.05  # of the light; of a fainter line it cannot be said that it was not there
+TRACE_OF_IT = 0.3  # of the line's darkness; so much in the other photograph is the same line
+PLAIN_LINE = 0.12  # of the light; so deep a line is there, however much darker it is now
+ON_A_LINE = 3
+
+
+def unseen(count: int) -> np.ndarray:
+    """The look at so many stations, where no photograph shows any."""
+    return np.array([(UNSEEN, 0, np.inf)] * count, LOOK)
+
+
+def combined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Two photographs' looks at the same stations, as one."""
+    both = np.where(other["error"] < one["error"], other, one)
+    both["state"] = np.maximum(one["state"], other["state"])
+    return both
+
+
+def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: float) -> np.ndarray:
+    """Each profile's depth on the line and its mean across the line, as shares of the light."""
+    light = ndimage.gaussian_filter1d(smooth(light, ALONG * unit), 0.8, 1) + 1
+    beyond = np.abs(offsets) > half[:, None] + BLUR * unit
+    # The darker side is taken for the concrete, so that a shadow's edge is no line.
+    sides = [np.average(light, 1, beyond & (way * offsets > 0)) for way in (-1, 1)]
+    dark = 1 - light / np.minimum(*sides)[:, None]
+    on_line = np.abs(offsets) <= half[:, None] + unit / 2
+    return np.array([np.where(on_line, dark, -1).max(1), np.average(dark, 1, ~beyond)])
+
+
+def _widths(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The widths in pixels along a line, their errors, and the widths that they appear to have."""
+    dips = dips_along(grey, points, half)
+    widths = widths_along(dips)[0]
+    errors = np.where(dips.seen, np.maximum(LEAST_ERROR, ERROR_SHARE * widths), np.inf)
+    return widths, errors, dips.apparent
+
+
+def _along_line(
+    own: np.ndarray, other: np.ndarray, way: Overlap, line: np.ndarray, known: KDTree
+) -> np.ndarray:
+    """The look along rows of (x, y, half-width), which are evenly spaced."""
+    points, half, look = line[:, :2], np.maximum(smooth(line[:, 2], 5), 0.5), unseen(len(line))
+    course, is_seen = course_in(own, other, way, points, 2 * half)
+    if not is_seen.any():
+        return look
+    course = np.clip(course, 0, other.shape[::-1])
+    unit, normals = max(1 / way.zoom, 1), crack_normals(points, half)
+    steps = jacobians(way.matrix, points)
+    offsets = ACROSS * (1.3 * half + (BLUR + FLANK) * unit)[:, None]
+    their_normals = np.einsum("pij,pj->pi", steps, normals)
+    ours = _darkness(brightness(own, points, normals, offsets), offsets, half, unit)
+    theirs = _darkness(brightness(other, course, their_normals, offsets), offsets, half, unit)
+    is_there = (theirs > TRACE_OF_IT * ours).any(0) | (theirs[0] > PLAIN_LINE)
+    is_there |= known.query(course)[0] < (ON_A_LINE * unit + half) * way.zoom
+    states = np.where(is_there, PRESENT, np.where(ours[0] > FAINTEST, ABSENT, UNSEEN))
+    look["state"] = states * is_seen
+    along = np.linalg.norm(np.einsum("pij,pj->pi", steps, normals[:, ::-1] * (1, -1)), axis=1)
+    zoom = np.clip(np.abs(np.linalg.det(steps)) / along, 0.05, 20)  # across the line
+    width, error, apparent = _widths(own, points, half + 0.5)
+    then, then_error, then_apparent = (x / zoom for x in _widths(other, course, half * zoom + 0.5))
+    look["wider"] = width - then
+    look["error"] = np.where(look["state"] == PRESENT, np.hypot(error, then_error), np.inf)
+    return look
+
+
+def look_along(
+    crack: Crack, own: np.ndarray, other: np.ndarray, way: Overlap, known: Sequence[Crack]
+) -> np.ndarray:
+    """A `LOOK` for each station of a crack in the grey photograph `own`.
+
+    `known` are the lines that were found or traced in the other photograph.
+    """
+    tree = KDTree(np.vstack([np.empty((0, 2)), *(p for c in known for p in map(evenly, c.lines))]))
+    looks, start = [], 0
+    for points in crack.lines:
+        widths = crack.stations["width"][start : (start := start + len(points))]
+        if np.ptp(points, axis=0).max() < SHORTEST_LINE:
+            looks.append(unseen(len(points)))
+            continue
+        line = evenly(np.column_stack([points, widths / 2]).astype(float))
+        looks.append(_along_line(own, other, way, line, tree)[KDTree(line[:, :2]).query(points)[1]])
+    return np.concatenate(looks)
