@@ -5,6 +5,7 @@ import hashlib
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from orangecontrib.cracks.detection.builtin import builtin_detector
@@ -45,7 +46,7 @@ def timed(job):
     return job(), time.perf_counter() - start
 
 
-# Each half has graffiti, writing and a tell-tale, and no two halves show one place.
+# Each half has graffiti, writing and a tell-tale. Only 633 shows a wall of the other half.
 VALIDATION_BRIDGES = {351, 390, 422, 473, 586, 626, 639, 646, 663}
 OUTLINED = {
     **{name: f"training/{name}" for name in ("walls", "masonry", "drone")},
@@ -80,3 +81,13 @@ def other_cameras(data, name, use):
 
 def outline_of(path):
     return read_image(path.parent.parent / "masks" / f"{path.stem}.png")[..., 0] > 127
+
+
+def fullest(path, shape):
+    """The part of a bridge photograph, at most this high and wide, with most of its outline."""
+    pixels, outline = read_image(path), outline_of(path)
+    size = np.minimum(shape, outline.shape)
+    counts = cv2.boxFilter(outline[::16, ::16].astype("f4"), -1, size[::-1] // 16, anchor=(0, 0))
+    counts = counts[tuple(slice(n) for n in (outline.shape - size) // 16 + 1)]
+    top, left = 16 * np.array(np.unravel_index(counts.argmax(), counts.shape))
+    return np.ascontiguousarray(pixels[top : top + size[0], left : left + size[1]])

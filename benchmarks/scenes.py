@@ -2,13 +2,14 @@
 
 import functools
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from orangecontrib import cracks
 from orangecontrib.cracks.imaging.card_page import card_png
 
 GRID = 8  # pixels between the rays that are worked out
@@ -102,3 +103,21 @@ def developed(view, random, blur=0.7, noise=2, relit=0, quality=88):
         stream, "JPEG", quality=quality
     )
     return stream.getvalue()
+
+
+def within(camera, shape):
+    """The camera, with its picture cut down until it shows only a wall of this many millimetres."""
+    while True:
+        edge = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)]) * camera.shape[::-1]
+        places = camera.on_wall(edge)
+        if (places >= 0).all() and (places <= shape[::-1]).all():
+            return camera
+        camera = replace(camera, shape=tuple(int(0.98 * n) for n in camera.shape))
+
+
+def survey_of(folder, files, **options):
+    """The survey of these files' bytes, which are written to a new folder under their names."""
+    folder.mkdir(parents=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return cracks.inspect(folder, **options)

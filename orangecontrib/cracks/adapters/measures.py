@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, TimeVariable, Variable
 
+from ..changes.comparing import Changes
 from ..detection.detector import Detector
 from ..errors import CrackError
+from ..reporting.changes import change_columns
 from ..reporting.sheets import Column, crack_columns, image_columns, other_defect_columns
 from ..survey.assessment import Assessment, Photograph
 from ..survey.document import Survey
@@ -157,3 +159,15 @@ def width_variable(domain: Domain) -> ContinuousVariable | None:
     return next(
         (v for v in (*domain.attributes, *domain.metas) if WIDTH_UNIT in v.attributes), None
     )
+
+
+def change_table(changes: Changes) -> Table | None:
+    """A row for each crack of either survey, with its change; None if neither has a crack."""
+    if not changes.cracks:
+        return None
+    columns = change_columns(changes)
+    known = _known(dict(_variable(c, list(map(c.value, changes.cracks))) for c in columns))
+    empty = Table.from_numpy(Domain([]), np.empty((len(changes.cracks), 0)))
+    table = _joined(empty, known)
+    table.name = "changes"
+    return table

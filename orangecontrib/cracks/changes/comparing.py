@@ -57,6 +57,15 @@ class Changes:
         counts = Counter(each.change for each in self.cracks)
         return {change: counts[change] for change in CHANGES}
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the cameras' clocks put every "earlier" photograph after every "later" one."""
+        olds, news = (
+            [time for photo in survey.assessed.values() if (time := photo.findings.capture.time)]
+            for survey in (self.earlier, self.later)
+        )
+        return bool(olds and news) and min(olds) > max(news)
+
     def unpaired(self) -> tuple[list[str], list[str]]:
         """The names of the earlier, then the later photographs that the other visit lacks."""
         olds, news = ({getattr(o, end) for o in self.overlaps} for end in ("second", "first"))

@@ -32,8 +32,9 @@ class Amount(NamedTuple):
     value: float
     error: float
 
-    def times(self, factor: float) -> "Amount":
-        return Amount(self.value * factor, self.error * factor)
+    def scaled(self, factor: float, error: float) -> "Amount":
+        """The same in another unit, by a factor whose own `error` is a share."""
+        return Amount(self.value * factor, math.hypot(self.error, self.value * error) * factor)
 
     @property
     def is_certain(self) -> bool:
@@ -83,7 +84,8 @@ def _widening(stretch: Stretch, sign: int) -> tuple[Amount, np.ndarray] | None:
 def _in_millimetres(amount: Amount, photo: Assessment, points: np.ndarray) -> Amount | None:
     if photo.scale is None:
         return None
-    return amount.times(float(np.median(photo.scale.pixel_areas(points))) ** 0.5)
+    size = float(np.median(photo.scale.pixel_areas(points))) ** 0.5
+    return amount.scaled(size, float(np.median(photo.scale.errors_at(points))))
 
 
 def finding_of(
@@ -91,9 +93,12 @@ def finding_of(
 ) -> Finding:
     """The finding on a crack, from its stretches and each one's photograph."""
     lengths, marks, widest, best = np.zeros(3), [], Growth(), -math.inf
+    scale_error = 0.0
     for stretch, photo in zip(stretches, photos, strict=True):
         crack, states = stretch.crack, stretch.look["state"]
         steps = (photo.scale.on_surface(crack) if photo.scale else crack).stations["step"]
+        if photo.scale:
+            scale_error = max(scale_error, float(np.median(photo.scale.errors_at(crack.points))))
         absent = runs_of(crack, states == ABSENT, SHORTEST_GROWTH * _unit(stretch))
         lengths += steps.sum(), steps @ (states == PRESENT), steps @ absent
         marks.append(absent.copy())
@@ -107,7 +112,9 @@ def finding_of(
     pixels, unit = graded.crack.length, max(map(_unit, stretches), default=1)
     error = math.sqrt(2) * max(LENGTH_ERROR * pixels, TIP_ERROR * unit)
     longer = Amount(absent_share * pixels, error)
-    in_millimetres = longer.times(graded.surface.length / pixels) if graded.surface else None
+    in_millimetres = None
+    if graded.surface:
+        in_millimetres = longer.scaled(graded.surface.length / pixels, scale_error)
     return Finding(present, absent_share, Growth(longer, in_millimetres), widest, marks)
 
 

@@ -54,11 +54,11 @@ def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: fl
 
 
 def _widths(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The widths in pixels along a line, their errors, and the widths that they appear to have."""
+    """The widths in pixels along a line, and their errors."""
     dips = dips_along(grey, points, half)
     widths = widths_along(dips)[0]
     errors = np.where(dips.seen, np.maximum(LEAST_ERROR, ERROR_SHARE * widths), np.inf)
-    return widths, errors, dips.apparent
+    return widths, errors
 
 
 def _along_line(
@@ -82,8 +82,8 @@ def _along_line(
     look["state"] = states * is_seen
     along = np.linalg.norm(np.einsum("pij,pj->pi", steps, normals[:, ::-1] * (1, -1)), axis=1)
     zoom = np.clip(np.abs(np.linalg.det(steps)) / along, 0.05, 20)  # across the line
-    width, error, apparent = _widths(own, points, half + 0.5)
-    then, then_error, then_apparent = (x / zoom for x in _widths(other, course, half * zoom + 0.5))
+    width, error = _widths(own, points, half + 0.5)
+    then, then_error = (x / zoom for x in _widths(other, course, half * zoom + 0.5))
     look["wider"] = width - then
     look["error"] = np.where(look["state"] == PRESENT, np.hypot(error, then_error), np.inf)
     return look

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import product
 
 from ..execution.runner import RunOptions
-from ..execution.threads import in_threads
 from ..progress import Progress, part
-from ..registration.candidates import SEARCHING, likely_pairs
+from ..registration.attempts import attempts_for
+from ..registration.candidates import likely_pairs
 from ..registration.matching import Matcher
 from ..registration.overlaps import Overlap
 from ..registration.sketches import SketchJob
@@ -23,7 +23,8 @@ def overlaps_between(
 ) -> list[Overlap]:
     """Overlaps from a later photograph to an earlier one, each by its place in its own survey.
 
-    They need not be flat, as each crack's surroundings are checked by themselves.
+    They need not be flat, as each crack's surroundings are checked by themselves. A tie's
+    first photograph is the earlier one.
     """
     offset = len(later.photographs)  # so that both visits' photographs have keys of their own
     new, old = (
@@ -33,15 +34,16 @@ def overlaps_between(
     sketches = new | {offset + index: sketch for index, sketch in old.items()}
     news, olds = list(new), [offset + index for index in old]
     given = ties_between(
-        ties, {n: later.assessed[n] for n in new}, {offset + n: earlier.assessed[n] for n in old}
+        ties, {offset + n: earlier.assessed[n] for n in old}, {n: later.assessed[n] for n in new}
     )
     if len(news) * len(olds) <= ALL_PAIRS:
         pairs = set(product(news, olds))
     else:
         pairs = {*likely_pairs(sketches, news, olds, part(progress, 0.6, 0.65))}
         pairs.update(likely_pairs(sketches, olds, news, part(progress, 0.65, 0.7)))
-    matcher, untied = Matcher(sketches), sorted(pairs - given.settled)
-    attempts = in_threads(lambda pair: matcher(*pair), untied, SEARCHING, part(progress, 0.7, 1))
-    found = [each.overlap for each in attempts if each and each.overlap and each.is_alike]
-    every = *found, *map(matcher.refined, given.overlaps)
+    attempts = attempts_for(
+        sketches, sorted(pairs - given.settled), part(progress, 0.7, 1), run_options
+    )
+    found = [each.overlap for each in attempts.values() if each.overlap and each.is_alike]
+    every = *found, *(Matcher(sketches).refined(each.reverse) for each in given.overlaps)
     return [replace(each, second=each.second - offset) for each in every]

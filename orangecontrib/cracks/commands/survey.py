@@ -158,6 +158,8 @@ def compare(options: Namespace) -> int:
         found = api.compare(earlier, later, progress=part(progress, 0.05, 0.7))
         api.export_changes(found, options.output, part(progress, 0.7, 1))
     print("Cracks:", ", ".join(f"{n} {change}" for change, n in found.counts().items()) + ".")
+    if found.is_reversed:
+        print("The earlier photographs were taken after the later ones.", file=sys.stderr)
     olds, news = map(len, found.unpaired())
     print(f"Photographs that the other visit does not show: {olds} earlier, {news} later.")
     return max(_print_missing(earlier), _print_missing(later))

@@ -7,10 +7,10 @@ from itertools import count, pairwise
 import numpy as np
 
 from ..execution.runner import CACHED, RunOptions
-from ..execution.threads import in_threads
 from ..imaging.homographies import depths, frame_of, zooms
 from ..progress import Progress, part, silent
-from ..registration.candidates import SEARCHING, likely_pairs
+from ..registration.attempts import attempts_for
+from ..registration.candidates import likely_pairs
 from ..registration.matching import Matcher
 from ..registration.overlaps import Overlap, inside
 from ..registration.placing import View, groups_of, laid_out
@@ -74,12 +74,11 @@ class _Element:
         for one, other in (pair, pair[::-1]):
             self.reasons[one] = reason.format(self._photos[other].photograph.name)
 
-    def _overlaps(self, progress: Progress) -> Iterator[Overlap]:
+    def _overlaps(self, progress: Progress, run_options: RunOptions) -> Iterator[Overlap]:
         keys, matcher = list(self._sketches), Matcher(self._sketches)
         likely = likely_pairs(self._sketches, keys, keys, part(progress, 0, 0.15))
         pairs = sorted({*likely, *pairwise(keys)} - self._ties.settled)
-        attempts = in_threads(lambda p: matcher(*p), pairs, SEARCHING, part(progress, 0.15, 1))
-        tried = [(pair, each) for pair, each in zip(pairs, attempts, strict=True) if each]
+        tried = attempts_for(self._sketches, pairs, part(progress, 0.15, 1), run_options).items()
         for pair, attempt in sorted(tried, key=lambda item: item[1].share):  # the best reason last
             if attempt.overlap is None or not attempt.is_flat:
                 self._refuse(NOT_FLAT if attempt.is_alike else OTHER_GRAIN, *pair)
@@ -111,8 +110,11 @@ class _Element:
         self.reasons[steepest] = TOO_SLANTED
         return unfit
 
-    def mosaics(self, progress: Progress) -> Iterator[Mosaic]:
-        waiting, repairs = groups_of(list(self._overlaps(part(progress, 0, 0.95)))), count()
+    def mosaics(self, progress: Progress, run_options: RunOptions) -> Iterator[Mosaic]:
+        waiting, repairs = (
+            groups_of(list(self._overlaps(part(progress, 0, 0.95), run_options))),
+            count(),
+        )
         while waiting:
             overlaps = waiting.pop()
             keys = sorted({key for each in overlaps for key in (each.first, each.second)})
@@ -169,7 +171,7 @@ def mosaic(
         sketches, faults = results_for(survey, list(photos), SketchJob(), reading, run_options)
         readable = {index: photos[index] for index in sketches}
         joiner = _Element(photos, sketches, ties_between(ties, readable, readable))
-        mosaics += _named(element, list(joiner.mosaics(part(within, 0.6, 1))))
+        mosaics += _named(element, list(joiner.mosaics(part(within, 0.6, 1), run_options)))
         reasons |= joiner.reasons | faults
     placed = {index for each in mosaics for index in each.placements}
     apart = {index: why for index, why in sorted(reasons.items()) if index not in placed}

@@ -1,6 +1,8 @@
 """Crack Images: a folder of photographs, or the generated sample, as a table."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from AnyQt.QtWidgets import QFileDialog, QStyle
 from Orange.data import ContinuousVariable, Table
@@ -23,6 +25,8 @@ SAMPLES = {
     "tiles": "Labelled tiles",
     "photographs": "Whole photographs of a bridge",
     "ivy": "A wall with stems of ivy",
+    "first-visit": "A wall with a scale card",
+    "second-visit": "That wall a year later",
 }
 SAMPLE_NOTE = "These images are generated, not photographs: figures on them prove nothing."
 
@@ -36,12 +40,18 @@ def _load(folder: str | None, sample: str, progress: Progress) -> tuple[Table, l
         from ..synthetic.ivy_wall import ivy_folder
         from ..synthetic.sample_site import MM_PER_PIXEL, site_folder
         from ..synthetic.samples import sample_folder
+        from ..synthetic.two_visits import visit_folder
 
-        generate = {"tiles": sample_folder, "photographs": site_folder, "ivy": ivy_folder}[sample]
-        found = find_images(generate(part(progress, 0, 0.95)))
+        scaled = {"photographs": site_folder, "ivy": ivy_folder}
+        unscaled: dict[str, Callable[[Progress], Path]] = {
+            "tiles": sample_folder,
+            "first-visit": partial(visit_folder, 0),
+            "second-visit": partial(visit_folder, 1),
+        }
+        found = find_images((unscaled.get(sample) or scaled[sample])(part(progress, 0, 0.95)))
         table = folder_table(found, "generated concrete")
         scales = {ContinuousVariable(SCALE): [MM_PER_PIXEL] * len(table)}
-        return table if sample == "tiles" else tables.with_metas(table, scales), []
+        return table if sample in unscaled else tables.with_metas(table, scales), []
     found = find_images(folder, progress)
     return folder_table(found), found.broken_links()
 

@@ -1,6 +1,7 @@
 """A pane that shows a photograph of any size and can zoom in to single pixels."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -89,6 +90,7 @@ class PhotoPane(PlotWidget):
         self.box.setLimits(minXRange=NEAREST_VIEW)
         self.photograph = PyramidItem()
         self.box.addItem(self.photograph)
+        self._layers: dict[str, list[Any]] = {}
         self._fitted = True
         self.box.sigRangeChangedManually.connect(lambda: setattr(self, "_fitted", False))
         self.box.sigResized.connect(lambda: self.fit() if self._fitted else None)
@@ -97,6 +99,15 @@ class PhotoPane(PlotWidget):
     def is_fitted(self) -> bool:
         """Whether the whole photograph is shown, as it is until the user zooms or pans."""
         return self._fitted
+
+    def show_layer(self, name: str, items: list[Any], height: float = 1) -> None:
+        """Draws these items over the photograph, in place of the last ones of that name."""
+        for item in self._layers.get(name, ()):
+            self.box.removeItem(item)
+        self._layers[name] = items
+        for item in items:
+            item.setZValue(height)
+            self.box.addItem(item, ignoreBounds=True)
 
     def fit(self) -> None:
         """Show the whole photograph, and keep it fitted when the pane is resized."""

@@ -14,9 +14,10 @@ from ...survey.assessment import Assessment
 from ...survey.dividing import shorter_side
 from ...survey.outlines import nearest_crack
 from ...survey.polygons import box_corners, in_polygons
+from ..common.lines import CENTRE, curve
 from ..common.photo_pane import PhotoPane
 from ..common.picking import PickingBox
-from .marks import CENTRE, curve, marks_of
+from .marks import marks_of
 from .tags import Tags
 from .tools import CORNERS, DEFECT, EXCLUDE, KEEP, SCALE, SELECT, SHORTEN, SPLIT, TRACE, WIDTH
 
@@ -65,7 +66,6 @@ class CrackView(PhotoPane):
         self.tool = SELECT
         self.photo: Assessment | None = None
         self._clicks: list[list[float]] = []
-        self._layers: dict[str, list[Any]] = {}
         self._sketch = pg.PlotDataItem(pen=pg.mkPen("w", width=2), symbolSize=7)
         self._sketch.setZValue(2)
         self._sketch.scatter.setAcceptedMouseButtons(Qt.NoButton)
@@ -84,16 +84,8 @@ class CrackView(PhotoPane):
     def use_tool(self, tool: str) -> None:
         self.tool = tool
         self.box.setCursor(Qt.ArrowCursor if tool == SELECT else Qt.CrossCursor)
-        self._show_layer("side", [])
+        self.show_layer("side", [])
         self._set_clicks([])
-
-    def _show_layer(self, name: str, items: list[Any], height: float = 1) -> None:
-        for item in self._layers.get(name, ()):
-            self.box.removeItem(item)
-        self._layers[name] = items
-        for item in items:
-            item.setZValue(height)
-            self.box.addItem(item, ignoreBounds=True)
 
     def show_cracks(self, photo: Assessment | None, selected: Sequence[int], drawn: bool) -> None:
         if (photo and photo.hash) != (self.photo and self.photo.hash):
@@ -103,8 +95,8 @@ class CrackView(PhotoPane):
             defects = photo.defects
             chosen = {defects[place] for place in selected}
             marks = [*marks_of(photo, chosen), Tags(self.box, photo, chosen)]
-        self._show_layer("marks", marks)
-        self._show_layer("side", [])
+        self.show_layer("marks", marks)
+        self.show_layer("side", [])
 
     def show_spot(self, spot: Spot | None) -> None:
         """Draws the line that a profile was taken along, and the two edges on it."""
@@ -114,7 +106,7 @@ class CrackView(PhotoPane):
             profile = spot.middle + np.outer(spot.offsets[[0, -1]], spot.normal)
             lines = [profile, *(edge + along for edge in spot.edges if spot.is_seen)]
             items = [curve(lines, "k", 3), curve(lines, "y", 1)]
-        self._show_layer("spot", items, 2)
+        self.show_layer("spot", items, 2)
 
     def frame_whole(self, points: np.ndarray) -> None:
         self.frame(*points.min(0).tolist(), *points.max(0).tolist())
@@ -168,7 +160,7 @@ class CrackView(PhotoPane):
             items = [
                 curve(crack.only(shorter_side(crack, point)).lines, SIDE_COLOURS[self.tool], 4)
             ]
-        self._show_layer("side", items, 2)
+        self.show_layer("side", items, 2)
 
     def click(self, place: QPointF, adds: bool = False) -> None:
         if self.photo is None:

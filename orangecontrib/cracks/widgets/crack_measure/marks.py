@@ -9,26 +9,15 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QPainterPath
 from AnyQt.QtWidgets import QGraphicsPathItem
 
-from ...measuring.cracks import Line
 from ...survey.assessment import Assessment
 from ...survey.grading import Graded
 from ...survey.notes import Defect
 from ...survey.other_defects import OTHER_COLOUR
 from ...survey.polygons import box_corners, closed
 from ...survey.standards import POSSIBLE_COLOUR
+from ..common.lines import CENTRE, Lines, curve
 
 DASH = 7  # pixels on the screen
-CENTRE = 0.5  # a pixel's centre, from its corner
-Lines = Iterable[Line | np.ndarray]
-
-
-def curve(lines: Lines, colour: Any, width: int) -> pg.PlotCurveItem:
-    gap = np.full((1, 2), np.nan)
-    points = np.vstack([gap, *(part for line in lines for part in (line, gap))])
-    pen = pg.mkPen(colour, width=width)
-    item = pg.PlotCurveItem(*(points + CENTRE).T, connect="finite", pen=pen)
-    item.setSegmentedLineMode("on")  # wide paths are slow to paint
-    return item
 
 
 def _path(line: Sequence | np.ndarray) -> QPainterPath:

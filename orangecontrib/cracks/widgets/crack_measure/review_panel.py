@@ -33,11 +33,11 @@ from ...survey.polygons import corners_of
 from ...survey.review import Review
 from ...survey.scales import ScaleInput
 from ...survey.widest import has_chosen_width
+from ..common.layouts import column, splitter
 from ..common.photo_pane import pyramid
 from ..common.pictures import PictureLoader
 from .crack_table import CrackTable
 from .crack_view import CrackView
-from .layouts import column, splitter
 from .note_box import NoteBox
 from .photo_list import PhotoList
 from .profile_box import ProfileBox, comparison

@@ -17,7 +17,7 @@ from ...survey.other_defects import OTHER_COLOUR, OtherDefect
 from ...survey.outlines import points_along
 from ...survey.polygons import closed
 from ...survey.standards import POSSIBLE_COLOUR
-from .marks import CENTRE
+from ..common.lines import CENTRE
 
 GAP, TICK = 4, 8  # pixels on the screen: beside a crack's edge, and a tick's length
 MOST_TAGS = 60  # in sight at once; zooming in shows the others

@@ -1,0 +1,1 @@
+"""The parts of the widget Crack Compare."""
