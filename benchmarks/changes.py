@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from datasets import fullest, other_cameras, parser
+from scipy.spatial import KDTree
 from scenes import Camera, developed, survey_of, within
 
 from orangecontrib import cracks
@@ -83,15 +84,12 @@ def rendered(grounds, first_seed):
         random = np.random.default_rng(seed)
         (before, after), truth = grown_walls(read_image(path), random)
         later, camera = second_look(after, random)
-        changes = [c for c in compared(developed(before, random), later) if c.later]
+        rows = {}
+        for each in compared(developed(before, random), later):
+            points = (each.later or each.earlier).graded.crack.points
+            rows[each] = KDTree(camera.on_wall(points) if each.later else points)
         for change, line, breadth in truth:
-            said = {
-                each.change
-                for each in changes
-                for points in [camera.on_wall(each.later.graded.crack.points)]
-                if np.linalg.norm(points[:, None] - line[::20], axis=2).min(1).clip(0, 99).mean()
-                < 50
-            }
+            said = {c.change for c, tree in rows.items() if (tree.query(line)[0] < 12).mean() > 0.1}
             is_right = said == {change} if change == "unchanged" else change in said
             counts[change, is_right] += 1
             if not is_right:

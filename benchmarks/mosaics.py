@@ -95,7 +95,7 @@ def grid_view(number, columns, zoom, random):
 
 
 def cost(count, zoom):
-    """The photographs are not inspected: each gets the first one's findings, which hold no crack."""
+    """Only the first photograph is inspected. The others get its findings, without a crack."""
     random, assessed, cameras = np.random.default_rng(0), {}, {}
     with tempfile.TemporaryDirectory() as folder:
         for number, place in enumerate(random.permutation(count).tolist()):
@@ -123,7 +123,7 @@ def cost(count, zoom):
     print(
         f"{count} photographs of {1.08 * zoom**2:.0f} megapixels: {seconds:.0f} s;",
         f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB at most so far;",
-        f"{len(sizes)} in the first mosaic, whose scales span {np.ptp(sizes) / np.median(sizes):.1%}",
+        f"{len(sizes)} joined; their scales span {np.ptp(sizes) / np.median(sizes):.1%}",
         flush=True,
     )
 

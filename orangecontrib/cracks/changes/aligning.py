@@ -13,7 +13,7 @@ from ..registration.overlaps import Overlap, inside
 STEP = 30  # between the places that are aligned
 HALF, HALF_PER_WIDTH = 32, 2  # half the side of the patch around each
 COARSENESSES = (1, 2.5)  # smooth or blurred concrete shows only a coarser grain
-LEAST_LIKENESS = 0.4
+LEAST_LIKENESS = 0.33
 
 
 def _patch(grey: np.ndarray, centre: np.ndarray, steps: np.ndarray, half: int) -> np.ndarray:

@@ -95,7 +95,7 @@ def _change(
         finding.longer if found and is_compared else Growth(),
         finding.wider if is_compared and name != NEW else Growth(),
         stretches[shown],
-        finding.marks[shown] & (name in GROWN),
+        finding.marks[shown] & (name in GROWN or finding.looks_wider),
     )
 
 

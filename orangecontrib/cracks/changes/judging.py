@@ -21,7 +21,8 @@ WIDER, NEW, LONGER, NOT_FOUND, NOT_SEEN, UNCHANGED = CHANGES
 LENGTH_ERROR, TIP_ERROR = 0.03, 8  # of one measurement: a share, and pixels
 SHORTEST_GROWTH = 16  # pixels
 LEAST_MEASURED = 30  # pixels of crack on which both widths were measured
-LONG_STRETCH, STRETCH_MARGIN = 300, 1.5  # a part of so many pixels must grow by so many errors
+LONG_STRETCH, STRETCH_MARGIN = 300, 2  # a part of so many pixels must grow by so many errors
+MUCH = 0.25  # of a crack; a shorter part can look wider from another side, if its edges are stepped
 MOSTLY_NEW = 0.15  # the share of a new crack that may seem to have been there
 ENOUGH_SEEN = 0.3  # the share of a crack that must be seen, to say that it has not changed
 
@@ -59,6 +60,7 @@ class Finding(NamedTuple):
     longer: Growth  # by the absent length
     wider: Growth
     marks: list[np.ndarray]  # for each stretch, its stations that are absent or wider
+    looks_wider: bool  # in some part
 
 
 def _unit(stretch: Stretch) -> float:
@@ -66,18 +68,22 @@ def _unit(stretch: Stretch) -> float:
 
 
 def _widening(stretch: Stretch, sign: int) -> tuple[Amount, np.ndarray] | None:
-    """The increase in pixels over all of a stretch, or a long part that has surely grown more."""
+    """The increase in pixels over all of a stretch, and the stations that look wider.
+
+    If much of it has surely grown, and the rest has not, the increase is that part's.
+    """
     look, steps, unit = stretch.look, stretch.crack.stations["step"], _unit(stretch)
     rows = np.flatnonzero(np.isfinite(look["error"]))
     if steps[rows].sum() < LEAST_MEASURED * unit:
         return None
     wider, errors = sign * look["wider"][rows], look["error"][rows]
-    size, part = int(LONG_STRETCH * unit / steps[rows].mean()) | 1, np.ones(len(rows), bool)
-    if not np.median(wider) > np.median(errors) and len(rows) > size:
-        inner = np.s_[size // 2 : len(rows) - size // 2]
-        sure = ndimage.median_filter(wider - STRETCH_MARGIN * errors, size)[inner] > 0
-        if sure.any():
-            part = ndimage.maximum_filter1d(np.pad(sure, size // 2), size)
+    whole = Amount(float(np.median(wider)), float(np.median(errors)))
+    size = int(LONG_STRETCH * unit / steps[rows].mean()) | 1
+    if whole.is_certain or len(rows) <= size:
+        return whole, rows[: len(rows) * whole.is_certain]
+    part = ndimage.median_filter(wider - STRETCH_MARGIN * errors, size, mode="constant") > 0
+    if part.mean() < MUCH:
+        return whole, rows[part]
     return Amount(float(np.median(wider[part])), float(np.median(errors[part]))), rows[part]
 
 
@@ -93,7 +99,7 @@ def finding_of(
 ) -> Finding:
     """The finding on a crack, from its stretches and each one's photograph."""
     lengths, marks, widest, best = np.zeros(3), [], Growth(), -math.inf
-    scale_error = 0.0
+    scale_error, looks_wider = 0.0, False
     for stretch, photo in zip(stretches, photos, strict=True):
         crack, states = stretch.crack, stretch.look["state"]
         steps = (photo.scale.on_surface(crack) if photo.scale else crack).stations["step"]
@@ -104,10 +110,11 @@ def finding_of(
         marks.append(absent.copy())
         if widening := _widening(stretch, 1 if is_later else -1):
             amount, rows = widening
-            marks[-1][rows] |= amount.is_certain
+            marks[-1][rows] = True
+            looks_wider |= bool(len(rows))
             if amount.value / amount.error > best:
                 best = amount.value / amount.error
-                widest = Growth(amount, _in_millimetres(amount, photo, crack.points[rows]))
+                widest = Growth(amount, _in_millimetres(amount, photo, crack.points))
     present, absent_share = (lengths[1:] / max(lengths[0], 1e-9)).tolist()
     pixels, unit = graded.crack.length, max(map(_unit, stretches), default=1)
     error = math.sqrt(2) * max(LENGTH_ERROR * pixels, TIP_ERROR * unit)
@@ -115,7 +122,7 @@ def finding_of(
     in_millimetres = None
     if graded.surface:
         in_millimetres = longer.scaled(graded.surface.length / pixels, scale_error)
-    return Finding(present, absent_share, Growth(longer, in_millimetres), widest, marks)
+    return Finding(present, absent_share, Growth(longer, in_millimetres), widest, marks, looks_wider)
 
 
 def of_later(finding: Finding, was_listed: bool) -> tuple[str, list[str]]:
@@ -131,6 +138,8 @@ def of_later(finding: Finding, was_listed: bool) -> tuple[str, list[str]]:
         remarks.append("the earlier photograph shows it, but that survey does not list it")
     if finding.wider:
         return WIDER, ["it is longer too"] * bool(finding.longer) + remarks
+    if finding.looks_wider:
+        remarks.append("a short part looks wider; check it, as the angle or light may be the cause")
     return LONGER if finding.longer else UNCHANGED, remarks
 
 

@@ -21,13 +21,16 @@ LOOK = np.dtype([("state", "u1"), ("wider", "f4"), ("error", "f4")])
 
 # Lengths are in pixels of the coarser photograph.
 SHORTEST_LINE = 8
-ALONG = 5  # the sigma with which profiles are averaged along the line
+ALONG, SOFTENING = 5, 1.2  # the sigmas with which profiles are averaged along the line, and across
 BLUR, FLANK = 2.5, 5  # how far a line's darkness reaches beyond its edge; the concrete beyond that
 ACROSS = np.linspace(-1, 1, 41)
-FAINTEST = 0.05  # of the light; of a fainter line it cannot be said that it was not there
+FAINTEST = 0.1  # of the light; of a fainter line it cannot be said that it was not there
 TRACE_OF_IT = 0.3  # of the line's darkness; so much in the other photograph is the same line
-PLAIN_LINE = 0.12  # of the light; so deep a line is there, however much darker it is now
+PLAIN_LINE = 0.15  # of the light; so deep a line is there, however much darker it is now
 ON_A_LINE = 3
+STEADY = 15  # profiles in the running median of a size
+BROAD = 5  # blur adds little to the apparent width of so broad a crack
+LENIENCE = 1.25  # area and edges are noisier than the width, so they need confirm only most of it
 
 
 def unseen(count: int) -> np.ndarray:
@@ -44,7 +47,8 @@ def combined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: float) -> np.ndarray:
     """Each profile's depth on the line and its mean across the line, as shares of the light."""
-    light = ndimage.gaussian_filter1d(smooth(light, ALONG * unit), 0.8, 1) + 1
+    samples = SOFTENING * unit / float(np.median(np.diff(offsets)))
+    light = ndimage.gaussian_filter1d(smooth(light, ALONG * unit), samples, 1) + 1
     beyond = np.abs(offsets) > half[:, None] + BLUR * unit
     # The darker side is taken for the concrete, so that a shadow's edge is no line.
     sides = [np.average(light, 1, beyond & (way * offsets > 0)) for way in (-1, 1)]
@@ -53,12 +57,28 @@ def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: fl
     return np.array([np.where(on_line, dark, -1).max(1), np.average(dark, 1, ~beyond)])
 
 
-def _widths(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The widths in pixels along a line, and their errors."""
-    dips = dips_along(grey, points, half)
-    widths = widths_along(dips)[0]
-    errors = np.where(dips.seen, np.maximum(LEAST_ERROR, ERROR_SHARE * widths), np.inf)
-    return widths, errors
+def _sizes(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Along a line, in pixels: its width, the error, its dip's area and its apparent width."""
+    dips = dips_along(grey, points, half + 0.5)
+    sizes = widths_along(dips)[0], dips.area, dips.apparent
+    width, area, apparent = ndimage.median_filter(sizes, STEADY, axes=1)
+    breadth = np.where(apparent > BROAD, np.maximum(apparent, width), width)  # if it is pale
+    error = np.where(dips.seen, np.maximum(LEAST_ERROR, ERROR_SHARE * breadth), np.inf)
+    return np.array([width, error, area, apparent])
+
+
+def _widening(own: np.ndarray, other: np.ndarray, unit: float) -> np.ndarray:
+    """The least difference, either way, on which all that is known of the two `_sizes` agrees.
+
+    Other light can change a crack's darkness, and blur its apparent width; growth changes both.
+    """
+    (width, _, area, apparent), (then, _, then_area, then_apparent) = own, other
+    by_area = np.maximum(width, then) * (area - then_area) / (np.maximum(area, then_area) + 1e-6)
+    has_edges = np.minimum(apparent, then_apparent) > BROAD * unit
+    by_edges = np.where(has_edges, apparent - then_apparent, by_area)
+    way = np.sign(width - then)
+    hints = way * np.array([by_area, by_edges]) * LENIENCE
+    return way * np.clip(hints.min(0), 0, abs(width - then))
 
 
 def _along_line(
@@ -82,10 +102,9 @@ def _along_line(
     look["state"] = states * is_seen
     along = np.linalg.norm(np.einsum("pij,pj->pi", steps, normals[:, ::-1] * (1, -1)), axis=1)
     zoom = np.clip(np.abs(np.linalg.det(steps)) / along, 0.05, 20)  # across the line
-    width, error = _widths(own, points, half + 0.5)
-    then, then_error = (x / zoom for x in _widths(other, course, half * zoom + 0.5))
-    look["wider"] = width - then
-    look["error"] = np.where(look["state"] == PRESENT, np.hypot(error, then_error), np.inf)
+    now, then = _sizes(own, points, half), _sizes(other, course, half * zoom) / zoom
+    look["wider"] = _widening(now, then, unit)
+    look["error"] = np.where(look["state"] == PRESENT, np.hypot(now[1], then[1]), np.inf)
     return look
 
 
