@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from datasets import fullest, other_cameras, parser
-from scipy.spatial import KDTree
 from scenes import Camera, developed, survey_of, within
+from scipy.spatial import KDTree
 
 from orangecontrib import cracks
 from orangecontrib.cracks.changes.comparing import GROWN
@@ -48,7 +48,7 @@ def say(title, counts):
 def unchanged(paths):
     counts = Counter()
     for seed, path in enumerate(paths):
-        wall, random = fullest(path, SHAPE), np.random.default_rng(seed)
+        wall, random = fullest(path, SHAPE)[0], np.random.default_rng(seed)
         visits = developed(wall, random, 0.01, 0, 0, 97), second_look(wall, random)[0]
         for order in (1, -1):
             counts.update(each.change for each in compared(*visits[::order]))

@@ -84,10 +84,11 @@ def outline_of(path):
 
 
 def fullest(path, shape):
-    """The part of a bridge photograph, at most this high and wide, with most of its outline."""
+    """The pixels and outline of a photograph's most cracked part, at most this high and wide."""
     pixels, outline = read_image(path), outline_of(path)
     size = np.minimum(shape, outline.shape)
     counts = cv2.boxFilter(outline[::16, ::16].astype("f4"), -1, size[::-1] // 16, anchor=(0, 0))
     counts = counts[tuple(slice(n) for n in (outline.shape - size) // 16 + 1)]
     top, left = 16 * np.array(np.unravel_index(counts.argmax(), counts.shape))
-    return np.ascontiguousarray(pixels[top : top + size[0], left : left + size[1]])
+    box = np.s_[top : top + size[0], left : left + size[1]]
+    return pixels[box].copy(), outline[box]

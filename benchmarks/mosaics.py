@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from datasets import fullest, other_cameras, parser, timed
 from scenes import Camera, developed, survey_of, within
+from scipy.spatial import KDTree
 
 from orangecontrib import cracks
 from orangecontrib.cracks.execution.runner import UNCACHED
@@ -17,9 +18,11 @@ from orangecontrib.cracks.imaging.homographies import frame_of, projected
 from orangecontrib.cracks.imaging.reading import content_hash
 from orangecontrib.cracks.survey.assessment import Photograph
 from orangecontrib.cracks.survey.polygons import in_polygons
+from orangecontrib.cracks.survey.whole_cracks import sightings_of
 from orangecontrib.cracks.synthetic.samples import concrete
 
 WHOLE, PART, TILE = (2000, 3000), (0.62, 0.48), 512
+NEAR = 12  # pixels
 
 
 def total(survey):
@@ -37,9 +40,10 @@ def parts_of(wall, random):
 
 
 def lengths(paths):
-    sums = np.zeros(3)
+    sums = np.zeros(5)
     for seed, path in enumerate(paths):
-        wall, random = fullest(path, WHOLE), np.random.default_rng(seed)
+        (wall, outline), random = fullest(path, WHOLE), np.random.default_rng(seed)
+        on_outline = KDTree(np.argwhere(outline)[:, ::-1])
         cameras = dict(
             zip((f"{n}.jpg" for n in random.permutation(6)), parts_of(wall, random), strict=True)
         )
@@ -56,14 +60,23 @@ def lengths(paths):
         seen = [camera.on_wall(frame_of(camera.shape)) for camera in cameras.values()]
         found = [graded.crack for _, _, graded in whole.cracks()]
         truth = sum(crack.stations["step"] @ in_polygons(crack.points, seen) for crack in found)
-        sums += truth, total(joined), total(replace(joined, mosaics=()))
-        rows = len(found), len(list(parts.cracks())), len(list(joined.cracks()))
+        on_whole = KDTree(np.vstack([np.empty((0, 2)), *(crack.points for crack in found)]))
+        extra = outlined = 0
+        for sighting in (s for n, _, graded in joined.cracks() for s in sightings_of(n, graded)):
+            photo, crack = joined.assessed[sighting.photo], sighting.counted
+            points = cameras[photo.photograph.name].on_wall(crack.points)
+            steps = crack.stations["step"] * (photo.scale.mm_per_pixel if photo.scale else 1)
+            is_extra = on_whole.query(points)[0] > NEAR
+            extra += steps @ is_extra
+            outlined += steps @ (is_extra & (on_outline.query(points)[0] < NEAR))
+        sums += truth, total(joined), extra, outlined, total(replace(joined, mosaics=()))
         print(
-            f"{path.name}: whole {truth:.0f}, mosaic {total(joined):.0f}",
-            f"({total(joined) / max(truth, 1) - 1:+.0%}); rows {rows}; apart {len(joined.apart)}",
+            f"{path.name}: whole {truth:.0f}; mosaic {total(joined) / max(truth, 1) - 1:+.0%}, or",
+            f"{(total(joined) - extra) / max(truth, 1) - 1:+.0%} on the whole's lines alone;",
+            f"{extra:.0f} beside them, {outlined:.0f} of it outlined; {len(joined.apart)} apart",
             flush=True,
         )
-    print("In all: whole {:.0f}, mosaic {:.0f}, parts added up {:.0f}".format(*sums))
+    print("Whole {:.0f}, mosaic {:.0f}, beside {:.0f}, outlined {:.0f}, parts {:.0f}".format(*sums))
 
 
 def real_groups(data):

@@ -10,7 +10,10 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from orangecontrib import cracks
+from orangecontrib.cracks.imaging import card
+from orangecontrib.cracks.imaging.card_finding import cards_in
 from orangecontrib.cracks.imaging.card_page import card_png
+from orangecontrib.cracks.survey.mapping import scale_found
 
 GRID = 8  # pixels between the rays that are worked out
 
@@ -121,3 +124,29 @@ def survey_of(folder, files, **options):
     for name, content in files.items():
         (folder / name).write_bytes(content)
     return cracks.inspect(folder, **options)
+
+
+def card_scene(ground, random, shares=(0.12, 0.35), most_sag=0, most_hidden=0):
+    """A JPEG of a card from up to 30°, and its camera. `shares` bound its share of the width."""
+    shape = ground.shape[:2]
+    size = card.WIDTH / (random.uniform(*shares) * shape[1])
+    angles = random.uniform(0, 30), *random.uniform(0, 360, 2)
+    camera = Camera(shape, (500, 500), size, *angles, random.uniform(-0.015, 0.015))
+    middle = camera.on_wall([random.uniform(0.25, 0.75, 2) * shape[::-1]])[0]
+    sag = random.permutation([random.uniform(0, most_sag), 0])
+    view = with_card(camera.sees(ground, size), camera, middle, sag, random.uniform(0, most_hidden))
+    return developed(view, random, random.uniform(0.5, 1.3)), camera
+
+
+def scale_errors(pixels, camera, random):
+    """The card's errors on short lines all over the picture, and those that it states; or None."""
+    cards = cards_in(pixels)
+    scale = scale_found(cards[0].scale, camera.shape) if cards else ""
+    if isinstance(scale, str):
+        return None
+    starts = random.uniform(0, 1, (200, 2)) * camera.shape[::-1]
+    ends = starts + random.normal(0, 10, starts.shape)
+    ours, true = (
+        np.linalg.norm(f(starts) - f(ends), axis=1) for f in (scale.to_surface, camera.on_wall)
+    )
+    return abs(ours / true - 1), scale.errors_at(starts)

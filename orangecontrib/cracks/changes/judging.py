@@ -122,7 +122,9 @@ def finding_of(
     in_millimetres = None
     if graded.surface:
         in_millimetres = longer.scaled(graded.surface.length / pixels, scale_error)
-    return Finding(present, absent_share, Growth(longer, in_millimetres), widest, marks, looks_wider)
+    return Finding(
+        present, absent_share, Growth(longer, in_millimetres), widest, marks, looks_wider
+    )
 
 
 def of_later(finding: Finding, was_listed: bool) -> tuple[str, list[str]]:
