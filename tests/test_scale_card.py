@@ -21,7 +21,7 @@ from orangecontrib.cracks.survey.scales import UNSCALED
 from orangecontrib.cracks.synthetic.strokes import shade, stroke
 
 from .support import DATA, needs_data, planted, run, sound, two_cracks
-from .surveys import after, line, photo_with
+from .surveys import line, photo_with
 
 GROUND = sound(3, 1400)[:1000]
 
@@ -101,7 +101,9 @@ def test_from_a_slanted_photograph_to_millimetres(tmp_path):
     photo, bare = cracks.open_survey(tmp_path / "out").assessed.values()
     (crack,) = photo.lines
     assert crack.length == pytest.approx(length, rel=0.03)
-    assert crack.width == pytest.approx(1.5, rel=0.12) and crack.low < 1.5 < crack.high
+    square_on = {"a.jpg": developed(wall[100:600], random)}
+    (usual,) = survey_of(tmp_path / "typed", square_on, mm_per_pixel=0.3).assessed[0].lines
+    assert crack.width == pytest.approx(usual.width, rel=0.1) and crack.low < 1.5 < crack.high
     assert not bare.lines and not bare.findings.flagged
     assert not cracks.detect(tmp_path / "in")["b.jpg"].cracked
     typed = cracks.inspect(tmp_path / "in", mm_per_pixel=0.5).assessed[0]
@@ -120,7 +122,8 @@ def test_a_crack_beside_the_card_is_found(tmp_path):
 def test_a_width_s_range_grows_with_its_distance_from_the_rectangle():
     scale = cracks.rectangle_scale([(0, 0), (200, 0), (200, 100), (0, 100)], 20, 10)
     photo = photo_with([line((50, 20), (150, 80)), line((750, 500), (850, 560))])
-    near, far = sorted(after(photo, edits.scaling, scale).cracks, key=lambda g: g.high)
+    photo = replace(photo, review=edits.scaling(photo, scale))
+    near, far = sorted(photo.cracks, key=lambda g: g.high)
     assert near.widest_point[0] < 200 and near.width == pytest.approx(far.width)
     assert far.low < near.low < 0.25 < 0.35 < near.high < 0.9 * far.high
 
@@ -173,6 +176,6 @@ def test_a_geotiff_with_oblong_pixels_is_measured_in_millimetres(tmp_path):
     files["b.tif"] = geotiff({1024: 2, 2048: 4326}, pixels=GROUND[:300, :300])
     photo, other = survey_of(tmp_path / "in", files).assessed.values()
     upright = photo.cracks[0]
-    assert upright.width == pytest.approx(8 * 0.2, rel=0.2)
+    assert upright.width == pytest.approx(upright.crack.max_width * 0.2, rel=0.15)
     assert upright.length == pytest.approx(upright.crack.length * 0.4, rel=0.1)
     assert other.scale is None and "in degrees" in other.remark

@@ -56,13 +56,13 @@ def _scale(keys: dict[str, Any]) -> FoundScale | None:
     names = " ".join(str(keys.get(key, "")) for key in ("GTCitationGeoKey", "PCSCitationGeoKey"))
     if keys.get("ProjectedCSTypeGeoKey") in MERCATOR or "Pseudo" in names or "Web_Merc" in names:
         unit /= math.cosh(to_map[1, 2] / EARTH_RADIUS)
+    if not (np.isfinite(to_map).all() and 1e-9 < abs(np.linalg.det(to_map[:, :2] * unit)) < 1e12):
+        raise ValueError("no pixel has such a size")
     # A turn or a mirror changes no length, so only the triangular factor is kept.
     steps = np.linalg.qr(to_map[:, :2] * unit)[1]
     steps *= np.sign(np.diag(steps))[:, None]
     if np.allclose(steps, steps[0, 0] * np.eye(2), 0, 1e-4 * steps[0, 0]):
         steps = steps[0, 0] * np.eye(2)
-    if not 1e-9 < np.linalg.det(steps) < 1e12:
-        raise ValueError("no pixel has such a size")
     return FoundScale(SOURCE, [*steps[0].tolist(), 0, *steps[1].tolist(), 0, 0, 0, 1], ERROR)
 
 

@@ -14,7 +14,7 @@ from .matching import Attempt, Matcher
 from .overlaps import Overlap
 from .sketches import Sketch
 
-VERSION = 1  # raise it when matching changes
+VERSION = 2  # raise it when matching changes
 Pair = tuple[int, int]
 
 

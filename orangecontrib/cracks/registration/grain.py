@@ -21,6 +21,7 @@ class Agreement(NamedTuple):
     here: np.ndarray  # the patches' centres (x, y) that were found again
     there: np.ndarray
     tried: int
+    plain_share: float  # the share that was found of the plainer half of those that were tried
 
 
 def grain_of(grey: np.ndarray, coarseness: float = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -68,9 +69,9 @@ def agreement(first: np.ndarray, second: np.ndarray, matrix: np.ndarray, zoom: f
 
     `matrix` leads from the first picture to the second, which is `zoom` times as fine, at least 1.
     """
-    centres, here, there, tried = _centres(matrix, first.shape, second.shape), [], [], 0
+    centres, here, there, tried = _centres(matrix, first.shape, second.shape), [], [], []
     if not len(centres):
-        return Agreement(np.empty((0, 2)), np.empty((0, 2)), 0)
+        return Agreement(np.empty((0, 2)), np.empty((0, 2)), 0, 0)
     reach = HALF + SEARCH
     corner, size = centres.min(0) - reach, np.ptp(centres, axis=0) + 2 * reach + 1
     if zoom > 1.3:
@@ -87,9 +88,11 @@ def agreement(first: np.ndarray, second: np.ndarray, matrix: np.ndarray, zoom: f
             continue
         around = theirs[y - reach : y + reach + 1, x - reach : x + reach + 1]
         likeness, shift = best_shift(ours[patch], around)
-        tried += 1
+        tried.append((our_contrast[patch].max(), likeness > LEAST_LIKENESS))
         if likeness > LEAST_LIKENESS:
             here.append(centre)
             there.append(centre + shift)
     moved = projected(matrix, np.reshape(there, (-1, 2)))
-    return Agreement(np.reshape(here, (-1, 2)).astype(float), moved, tried)
+    plain = [is_found for _, is_found in sorted(tried)[: (len(tried) + 1) // 2]]
+    plain_share = sum(plain) / max(len(plain), 1)
+    return Agreement(np.reshape(here, (-1, 2)).astype(float), moved, len(tried), plain_share)

@@ -19,6 +19,7 @@ GUESSES = 3  # repeating formwork may give a wrong one first
 MOST_ZOOM, MOST_SQUEEZE = 8, 3
 ROUNDS, PLANE_SLACK = 3, 5  # the slack is in a preview's pixels
 LEAST_PATCHES = 6
+PLAIN_LENIENCE = 1.5  # plain patches are the first to be lost to blur
 ALIKE, FLAT, SURE = 0.2, 0.6, 0.9  # shares of the patches that match
 
 
@@ -93,17 +94,19 @@ class Matcher:
         if zoom >= 1:
             return agreement(self._grey(first), self._grey(second), matrix, zoom)
         found = agreement(self._grey(second), self._grey(first), np.linalg.inv(matrix), 1 / zoom)
-        return Agreement(found.there, found.here, found.tried)
+        return found._replace(here=found.there, there=found.here)
 
     def _checked(self, first: int, second: int, matrix: np.ndarray, at: np.ndarray) -> Attempt:
         """Each round starts from the last one's patches, so a guess from one corner can spread."""
         best = Attempt(None, 0.0)
         for _ in range(ROUNDS):
-            here, there, tried = self._agreement(first, second, matrix, at)
+            here, there, tried, plain_share = self._agreement(first, second, matrix, at)
             if len(here) < LEAST_PATCHES or not (found := _homography(here, there, PLANE_SLACK)):
                 break
             matrix, fits = found
-            if fits.sum() < LEAST_PATCHES or (share := fits.sum() / tried) <= best.share:
+            # Seams, tie holes and stencils repeat, so the plain concrete must agree too.
+            share = min(fits.sum() / tried, PLAIN_LENIENCE * plain_share)
+            if fits.sum() < LEAST_PATCHES or share <= best.share:
                 break
             at = here[fits]
             here, there = (

@@ -1,7 +1,7 @@
 """Laying overlapping photographs out on one plane, by least squares over all their overlaps.
 
-Overlaps do not say how the plane is tilted. It is taken to be the one on which the photographs
-look most nearly square on, or as their scale cards show.
+Overlaps do not say how the plane is tilted, but cameras do: a picture is foreshortened just as much
+as its perspective says. Scale cards, and the habit of facing the wall, settle what is left.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,12 @@ from ..imaging.homographies import frame_of, jacobians, projected, shifting, zoo
 from ..progress import Progress, Step
 from .overlaps import Overlap, similarity
 
-# Expected errors, as shares of half a photograph's diagonal.
-MATCH_ERROR, CLICK_ERROR, SLANT_ERROR, CARD_ERROR = 0.003, 0.01, 0.1, 0.01
+# Lengths are in units of half a photograph's diagonal. First the errors that are expected.
+MATCH_ERROR, CLICK_ERROR = 0.003, 0.01
+USUAL_PERSPECTIVE, CARD_ERROR = 0.15, 0.005
+SQUEEZE_ERROR = 0.01  # between a picture's foreshortening and that which its perspective gives
+USUAL_FOCAL = 1.3  # a phone's
+FOCAL_ERRORS = {True: 0.2, False: 0.7}  # shares of its square, by whether the EXIF gives it
 POINTS = 24  # of each overlap
 ROUNDS, SETTLED, DAMPING, LONGEST_STEP = 30, 1e-4, 1e-3, 0.3
 BASIS = np.eye(9)[:8].reshape(8, 3, 3)  # the ways in which a homography can change
@@ -27,6 +31,7 @@ NUDGE = 1e-6
 class View(NamedTuple):
     shape: tuple[int, int]  # height and width
     upright: np.ndarray | None = None  # a homography that undoes its slant, if that is known
+    focal: float | None = None  # in pixels
 
 
 def _graph(keys: Sequence[int], overlaps: Sequence[Overlap]) -> sparse.csr_array:
@@ -66,23 +71,34 @@ def _homogeneous(points: np.ndarray) -> np.ndarray:
     return np.column_stack([points, np.ones(len(points))])
 
 
+def _unslanting(view: View) -> np.ndarray:
+    """To its unit coordinates, from those of a square-on view that is as large at its centre."""
+    if view.upright is None:
+        return np.eye(3)
+    upright, centre = view.upright @ np.linalg.inv(_to_unit(view.shape)), np.zeros((1, 2))
+    size = zooms(upright, centre)[0]
+    return (
+        np.linalg.inv(upright) @ shifting(*projected(upright, centre)[0]) @ np.diag([size, size, 1])
+    )
+
+
+def _squeezes(squares: np.ndarray) -> np.ndarray:
+    """For matrices of squared lengths, the share by which one direction is longer, as a vector."""
+    (a, b), (_, d) = squares.transpose(1, 2, 0)
+    return np.column_stack([a - d, 2 * b]) / (a + d)[:, None]
+
+
 class _Problem:
     """Its unknowns are the homographies from each photograph's unit coordinates to the plane."""
 
     def __init__(self, views: Mapping[int, View], overlaps: Sequence[Overlap]) -> None:
-        rows, self.units = {key: row for row, key in enumerate(views)}, []
-        corners, upright = [], []
-        for view in views.values():
-            self.units.append(_to_unit(view.shape))
-            frame = frame_of(view.shape)
-            corners.append(_homogeneous(projected(self.units[-1], frame)))
-            true = frame if view.upright is None else projected(view.upright, frame)
-            is_mirrored = np.linalg.det(true[1::2] - true[0]) < 0
-            upright.append((true - true.mean(0)) @ (1, -1j if is_mirrored else 1j))
-        self._corners = np.array(corners)
-        self._upright = np.array(upright) / np.linalg.norm(upright, axis=1, keepdims=True)
-        errors = [SLANT_ERROR if view.upright is None else CARD_ERROR for view in views.values()]
-        self._slant_weights = 2 / np.array(errors)[:, None]
+        rows = {key: row for row, key in enumerate(views)}
+        self.units = [_to_unit(view.shape) for view in views.values()]
+        self._has_card = np.array([view.upright is not None for view in views.values()])
+        self._unslanting = np.array([_unslanting(view) for view in views.values()])
+        focals = ((view.focal or 0) * 2 / np.hypot(*view.shape) for view in views.values())
+        self._focals = np.array([focal or USUAL_FOCAL for focal in focals]) * ~self._has_card
+        self._focal_errors = np.array([FOCAL_ERRORS[bool(view.focal)] for view in views.values()])
         parts = []
         for way in (way for each in overlaps for way in (each, each.reverse)):
             some = slice(None, None, -(-len(way.here) // POINTS))
@@ -96,12 +112,22 @@ class _Problem:
         self._here, self._there = table[:, 3:6], table[:, 6:]
 
     def _slants(self, matrices: np.ndarray) -> np.ndarray:
-        """For each photograph, how its outline on the plane differs from its true shape."""
-        moved = np.einsum("nij,ncj->nci", matrices, self._corners)
-        outline = (moved[..., 0] + 1j * moved[..., 1]) / moved[..., 2]
-        outline -= outline.mean(1, keepdims=True)
-        outline /= (outline * self._upright.conj()).sum(1, keepdims=True)
-        return np.ascontiguousarray(outline - self._upright).view(float) * self._slant_weights
+        """For each photograph, two numbers of perspective and two of unexplained squeezing."""
+        matrices = matrices @ self._unslanting
+        matrices = matrices / matrices[:, 2:, 2:]
+        perspectives = matrices[:, 2, :2]
+        steps = matrices[:, :2, :2] - matrices[:, :2, 2:] * perspectives[:, None]
+        tilts = self._focals[:, None] * perspectives
+        expected = np.eye(2) + tilts[:, None] * tilts[..., None]
+        return np.hstack(
+            [perspectives, _squeezes(steps.swapaxes(1, 2) @ steps) - _squeezes(expected)]
+        )
+
+    def _slant_errors(self, slants: np.ndarray) -> np.ndarray:
+        foreshortening = self._focals**2 * (slants[:, :2] ** 2).sum(1) / 2
+        squeezes = SQUEEZE_ERROR + self._focal_errors * foreshortening
+        errors = np.column_stack([np.full(len(slants), USUAL_PERSPECTIVE), squeezes]).repeat(2, 1)
+        return np.where(self._has_card[:, None], CARD_ERROR, errors)
 
     def _misfits(self, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's misfit (x, y), and its derivatives by its two photographs' 16 unknowns."""
@@ -123,14 +149,16 @@ class _Problem:
         """Gauss and Newton's change to each homography, as 8 numbers."""
         count, slants = len(matrices), self._slants(matrices)
         nudged = [self._slants(matrices @ (np.eye(3) + NUDGE * way)) for way in BASIS]
-        of_slants = sparse.block_diag(list((np.stack(nudged, -1) - slants[..., None]) / NUDGE))
+        errors = self._slant_errors(slants)
+        blocks = (np.stack(nudged, -1) - slants[..., None]) / NUDGE / errors[..., None]
+        of_slants = sparse.bsr_array((blocks, np.arange(count), np.arange(count + 1))).tocsr()
         misfits, slopes = self._misfits(matrices)
         columns = (8 * self._pairs[..., None] + np.arange(8)).reshape(-1, 16).repeat(2, 0)
         starts = np.arange(len(columns) + 1) * 16
         size = len(columns), 8 * count
         of_misfits = sparse.csr_array((slopes.ravel(), columns.ravel(), starts), size)
         normal = of_misfits.T @ of_misfits + of_slants.T @ of_slants
-        gradient = of_misfits.T @ misfits.ravel() + of_slants.T @ slants.ravel()
+        gradient = of_misfits.T @ misfits.ravel() + of_slants.T @ (slants / errors).ravel()
         damped = sparse.csc_array(normal + DAMPING * sparse.identity(8 * count))
         return -spsolve(damped, gradient).reshape(count, 8)
 

@@ -54,7 +54,8 @@ def _cracks_differ(overlap: Overlap, photos: Photos) -> bool:
 
 def _view_of(photo: Assessment) -> View:
     scale = photo.own_scale
-    return View(photo.findings.shape, scale.matrix if scale and not scale.is_uniform else None)
+    upright = scale.matrix if scale and not scale.is_uniform else None
+    return View(photo.findings.shape, upright, photo.findings.capture.focal_px)
 
 
 def _slant(placement: np.ndarray, shape: tuple[int, int]) -> float:

@@ -12,7 +12,8 @@ from ..registration.overlaps import Overlap, inside
 from .assessment import Assessment
 from .mapping import Scale
 
-STEP_ERROR = 0.02  # what a borrowed scale loses with each overlap that it crosses, as a share
+# What a borrowed scale loses with each overlap that it crosses, and at the most, as shares.
+STEP_ERROR, MOST_DRIFT = 0.04, 0.12
 LATTICE = 24  # points a side, by which two placed photographs are tried for an overlap
 Photos = Mapping[int, Assessment]
 
@@ -84,16 +85,18 @@ class Mosaic:
 
     def borrowed(self, photos: Photos) -> Iterator[tuple[int, Scale]]:
         """The scale of each photograph that has none, from the nearest one that has."""
-        lent = {n: (n, *self._lent(n, photos[n])) for n in self.placements if photos[n].own_scale}
-        waiting = deque(lent)
+        lent = {n: self._lent(n, photos[n]) for n in self.placements if photos[n].own_scale}
+        lenders, waiting = {index: (index, 0) for index in lent}, deque(lent)
         while waiting:
-            lender, size, error = lent[index := waiting.popleft()]
-            for other in (other for other in self._ways[index] if other not in lent):
-                lent[other] = lender, size, error + STEP_ERROR
+            lender, steps = lenders[index := waiting.popleft()]
+            size, error = lent[lender]
+            error += min((steps + 1) * STEP_ERROR, MOST_DRIFT)
+            source = f"from {photos[lender].photograph.name}, by the mosaic"
+            for other in (other for other in self._ways[index] if other not in lenders):
+                lenders[other] = lender, steps + 1
                 waiting.append(other)
                 matrix = np.diag([size, size, 1]) @ self.placements[other]
-                source = f"from {photos[lender].photograph.name}, by the mosaic"
-                yield other, Scale(matrix, photos[other].findings.shape, source, error + STEP_ERROR)
+                yield other, Scale(matrix, photos[other].findings.shape, source, error)
 
 
 def _is_same(one: Scale | None, other: Scale | None) -> bool:
