@@ -31,9 +31,9 @@ def geometry(grounds, count):
         errors, allowed = np.array(errors), np.array(allowed)
         print(
             f"{kind}: {len(errors)} of {count} give a scale. Lengths anywhere: median",
-            f"error {np.median(errors):.1%}, worst {errors.max():.1%}; ",
+            f"error {np.median(errors):.1%}, worst {errors.max():.1%};",
             f"{(errors < 0.03).mean():.1%} within 3 %,",
-            f" {(errors < allowed).mean():.1%} within the stated range",
+            f"{(errors < allowed).mean():.1%} within the stated range",
             flush=True,
         )
 

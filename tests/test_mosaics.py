@@ -198,7 +198,9 @@ def test_the_command_its_files_and_a_report_from_them(tmp_path):
         assert (long["note"], long["urgent"], short["urgent"]) == ("<b>leaks", "yes", "no")
         assert long["also_in"].count("#") == 2
         assert [r["mosaic"] for r in rows(folder / "mosaics.csv")] == ["mosaic 1"] * 3
-        assert "3 photographs, with 2 cracks of 14" in Page(folder / "report.html").text
+        total = float(short["length_mm"]) + float(long["length_mm"])
+        words = f"3 photographs, with 2 cracks of {round(total, -1):.0f} mm"
+        assert words in Page(folder / "report.html").text
     assert "make them again" in cracks.merge(*[cracks.mosaic(row())] * 2).disagreements[0].text
 
 

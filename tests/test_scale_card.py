@@ -103,7 +103,8 @@ def test_from_a_slanted_photograph_to_millimetres(tmp_path):
     assert crack.length == pytest.approx(length, rel=0.03)
     square_on = {"a.jpg": developed(wall[100:600], random)}
     (usual,) = survey_of(tmp_path / "typed", square_on, mm_per_pixel=0.3).assessed[0].lines
-    assert crack.width == pytest.approx(usual.width, rel=0.1) and crack.low < 1.5 < crack.high
+    assert crack.surface.mean_width == pytest.approx(usual.surface.mean_width, rel=0.1)
+    assert crack.low < 1.5 < crack.high
     assert not bare.lines and not bare.findings.flagged
     assert not cracks.detect(tmp_path / "in")["b.jpg"].cracked
     typed = cracks.inspect(tmp_path / "in", mm_per_pixel=0.5).assessed[0]

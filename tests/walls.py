@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.scenes import Camera, developed
-from orangecontrib.cracks.imaging.homographies import fitted, frame_of, projected
+from orangecontrib.cracks.imaging.homographies import fitted, frame_of, projected, zooms
 from orangecontrib.cracks.imaging.reading import content_hash, decode, pixel_hash
 from orangecontrib.cracks.measuring.jobs import grey_of
 from orangecontrib.cracks.measuring.quality import Quality
@@ -72,6 +72,10 @@ def photographed(cameras, drawn=(), listed=None, wall=None, scales=None, relit=0
             for points, width in views
             if (seen := inside(points, camera.shape, 2)).sum() > 40
         ]
+        for crack in cracks:  # nearer parts look wider
+            way = fitted(frame_of(camera.shape), camera.on_wall(frame_of(camera.shape)))
+            for size in ("width", "low", "high"):
+                crack.stations[size] *= camera.mm_per_pixel / zooms(way, crack.points)
         pixels = decode(content)
         facts = {"pixel_hash": pixel_hash(pixels), "quality": Quality.of(grey_of(pixels), None)}
         findings = numbered(replace(findings_of(cracks, **facts), shape=camera.shape), [], [])[0]

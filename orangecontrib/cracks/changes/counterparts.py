@@ -77,9 +77,9 @@ def counterparts(
         for row, lengths in shared.items()
     }
     for match in matches:
-        row, other = new.at(match["later"]), match["earlier"] and old.at(match["earlier"])
-        if row and (other or not match["earlier"]):
-            found[row] = Counterparts([other] if other else [], by_hand=True)
+        now, then = new.at(match["later"]), old.at(match["earlier"]) if match["earlier"] else None
+        if now and (then or not match["earlier"]):
+            found[now] = Counterparts([then] if then else [], by_hand=True)
     return found
 
 

@@ -83,7 +83,7 @@ def evidence_for(
 
     looked = in_threads(look, overlaps, "Looking at each crack in both visits", progress)
     for overlap, both in zip(overlaps, looked, strict=True):
-        for visit, way, looks in zip((new, old), (overlap, overlap.reverse), both, strict=True):
-            for crack, each in looks:
+        for visit, way, pairs in zip((new, old), (overlap, overlap.reverse), both, strict=True):
+            for crack, each in pairs:
                 visit.looks[crack].append((way, each))
     return new.stretches(), old.stretches()

@@ -8,7 +8,8 @@ from typing import TypeVar
 from ..progress import Progress, Step
 
 MOST_THREADS = 4  # each holds a photograph
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 def in_threads(

@@ -47,7 +47,7 @@ def _markers(grey: np.ndarray) -> list[tuple[int, np.ndarray]]:
     corners, ids, _ = cv2.aruco.ArucoDetector(card.dictionary(), options).detectMarkers(small)
     numbers = [] if ids is None else (ids.ravel() - card.FIRST_ID).tolist()
     return [
-        (number, projected(zooming(1 / factor), quad.reshape(4, 2)))
+        (int(number), projected(zooming(1 / factor), quad.reshape(4, 2)))
         for number, quad in zip(numbers, corners, strict=True)
         if 0 <= number < len(card.CENTRES)
     ]

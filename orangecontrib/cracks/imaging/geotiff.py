@@ -40,7 +40,7 @@ def _unit(keys: dict[str, Any]) -> float | None:
     code, is_utm = keys.get("ProjectedCSTypeGeoKey"), False
     if isinstance(code, int):
         is_utm = any(int(code) in zones for zones in UTM)
-    unit = keys.get("ProjLinearUnitsGeoKey", METRE if is_utm or code in MERCATOR else None)
+    unit = keys.get("ProjLinearUnitsGeoKey", METRE if is_utm or code in MERCATOR else 0)
     if unit == OWN_UNIT and "ProjLinearUnitSizeGeoKey" in keys:
         return 1000 * float(keys["ProjLinearUnitSizeGeoKey"])
     return MILLIMETRES.get(unit)

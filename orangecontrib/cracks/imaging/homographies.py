@@ -25,7 +25,7 @@ def zooms(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.abs(np.linalg.det(jacobians(matrix, points))))
 
 
-def frame_of(shape: tuple[int, ...]) -> np.ndarray:
+def frame_of(shape: tuple[float, ...]) -> np.ndarray:
     """The corners (x, y) of a picture of this height and width, clockwise from the top left."""
     return np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float) * (shape[1], shape[0])
 

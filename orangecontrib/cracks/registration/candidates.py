@@ -38,7 +38,8 @@ def likely_pairs(
             if not len(voters := unit_rows(sketches[index].descriptors[:VOTERS])):
                 continue
             nearest, squares = trees.knnSearch(voters, NEIGHBOURS + 1, params={"checks": CHECKS})
-            votes = Counter(owners[nearest[squares < RATIO**2 * squares[:, -1:]]].tolist())
+            near = nearest[squares < RATIO**2 * squares[:, -1:]].astype(int)
+            votes: Counter[int] = Counter(owners[near].tolist())
             del votes[index]
             pairs.update((index, other) for other, _ in votes.most_common(PARTNERS))
     return sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})

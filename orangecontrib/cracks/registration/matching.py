@@ -56,8 +56,8 @@ def _homography(
     here: np.ndarray, there: np.ndarray, slack: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The plausible homography that fits most of the points, and which those are."""
-    matrix, fits = cv2.findHomography(here, there, cv2.USAC_MAGSAC, slack, maxIters=3000)
-    if matrix is None or (fits := fits.ravel() > 0).sum() < 4:
+    matrix, marks = cv2.findHomography(here, there, cv2.USAC_MAGSAC, slack, maxIters=3000)
+    if matrix is None or (fits := marks.ravel() > 0).sum() < 4:
         return None
     matrix = matrix / depths(matrix, here[fits]).mean()
     steps = jacobians(matrix, here[fits])

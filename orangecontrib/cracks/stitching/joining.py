@@ -160,7 +160,8 @@ def mosaic(
     elements: dict[str, dict[int, Assessment]] = {}
     for index, photo in sorted(survey.assessed.items()):
         elements.setdefault(photo.photograph.element, {})[index] = photo
-    mosaics, reasons, done, ties = [], {}, 0, [*_ties_in(survey), *ties]
+    reasons: dict[int, str] = {}
+    mosaics, done, ties = [], 0, [*_ties_in(survey), *ties]
     for element, photos in elements.items():
         within = part(
             progress, *np.divide((done, done := done + len(photos)), len(survey.assessed))

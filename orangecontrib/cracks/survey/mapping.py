@@ -104,7 +104,9 @@ def scale_from(given: ScaleInput, capture: Capture, shape: tuple[int, int]) -> S
     if given.homography:
         matrix = np.reshape(given.homography, (3, 3)).astype(float)
         scale = Scale(matrix, shape, given.source, given.error, given.spread)
-        if scale.shows_horizon or not SMALLEST <= scale.mm_per_pixel <= scale.coarsest <= LARGEST:
+        if scale.shows_horizon or not (
+            scale.mm_per_pixel >= SMALLEST and scale.coarsest <= LARGEST
+        ):
             return "the view is too slanted"
         return scale
     if given.kind == "mm_per_pixel":

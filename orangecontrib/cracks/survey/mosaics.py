@@ -67,7 +67,7 @@ class Mosaic:
         corners = np.reshape([outlines[index] for index in among], (-1, 4, 2))
         lows, highs = corners.min(1), corners.max(1)
         for first, low, high in zip(among, lows, highs, strict=True):
-            for row in np.flatnonzero(((lows < high) & (highs > low)).all(1)):
+            for row in np.flatnonzero(((lows < high) & (highs > low)).all(1)).tolist():
                 if (second := among[row]) != first and (
                     way := self._ways[first].get(second) or self._implied(first, second, photos)
                 ):

@@ -88,7 +88,7 @@ def _findings_record(photo: Assessment) -> schema.Findings:
         schema.Quality(**vars(found.quality)),
         schema.Capture(**vars(found.capture)),
         None if found.surface is None else found.surface.astype("<i4").tobytes(),
-        found.scale and schema.FoundScale(**vars(found.scale)),
+        schema.FoundScale(**vars(found.scale)) if found.scale else None,
     )
 
 

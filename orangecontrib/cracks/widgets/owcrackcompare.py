@@ -87,7 +87,9 @@ class OWCrackCompare(MatchingWidget):
         self.list.setSelectionMode(QTableView.SingleSelection)
         self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.view: 440, self.list: 190}))
         self.list.changed.connect(self._show)
-        self.view.picked.connect(lambda row: self.match_button.isChecked() and self.match(row))
+        self.view.picked.connect(
+            lambda row: self.match(row) if self.match_button.isChecked() else None
+        )
         self._options_changed()
         self.refresh()
 
@@ -183,7 +185,7 @@ class OWCrackCompare(MatchingWidget):
         return choice(self.changes.earlier, olds), choice(self.changes.later, news)
 
     def writer(self) -> Callable[[Path, Progress], object] | None:
-        return self.changes and partial(export_changes, self.changes)
+        return partial(export_changes, self.changes) if self.changes else None
 
     def send_report(self) -> None:
         if self.changes:

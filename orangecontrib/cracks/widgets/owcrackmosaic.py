@@ -30,6 +30,7 @@ from .common.survey_signal import Survey
 from .common.texts import fact_lines, listed, photographs_text
 from .common.tie_dialog import Choice
 
+WIDTHS_SHOWN = 8  # cracks, the worst
 JOINED_COLOUR, APART_COLOUR = "#009E73", "#999999"
 
 
@@ -101,7 +102,7 @@ class OWCrackMosaic(MatchingWidget):
     def _finished(self, result: tuple[Survey | None, Table | None]) -> None:
         survey, cracks = result
         self.survey, self._rows = survey, []
-        self.loader.use(survey and partial(_picture, survey))
+        self.loader.use(partial(_picture, survey) if survey else None)
         if survey:
             self._rows = [(index, each) for each in survey.mosaics for index in each.placements]
             self._rows += [(index, None) for index in survey.apart]
@@ -140,14 +141,15 @@ class OWCrackMosaic(MatchingWidget):
     def _marks(self, survey: Survey, joined: Mosaic, index: int) -> list[Any]:
         outlines = {n: np.vstack([o, o[:1]]) for n, o in joined.outlines(survey.assessed).items()}
         marks = [curve(outlines.values(), "#FFFFFF70", 1), curve([outlines[index]], "#0072B2", 2)]
-        rows = survey.whole_cracks[joined]
+        rows, middle = survey.whole_cracks[joined], np.vstack(list(outlines.values()))[:, 0].mean()
         for colour in dict.fromkeys(graded.band.colour for _, graded in rows[::-1]):
             alike = (lines_of(joined, *row) for row in rows if row[1].band.colour == colour)
             marks.append(curve((line for lines in alike for line in lines), colour, 2))
         for number, (place, graded) in enumerate(rows[:MOST_NUMBERED], 1):
             (point,) = projected(joined.placements[place], np.array([graded.widest_point]))
             width = survey.assessed[place].width_text(graded, survey.criteria.unit)
-            marks.append(tag(f"{number}: {width}" if number <= 8 else str(number), point))
+            text = f"{number}: {width}" if number <= WIDTHS_SHOWN else str(number)
+            marks.append(tag(text, point, to_left=point[0] > middle))
         return marks
 
     def _words(self, survey: Survey, index: int, joined: Mosaic | None) -> str:
@@ -189,7 +191,7 @@ class OWCrackMosaic(MatchingWidget):
     def writer(self) -> Callable[[Path, Progress], object] | None:
         from ..reporting.export import export
 
-        return self.survey and partial(export, self.survey)
+        return partial(export, self.survey) if self.survey else None
 
     def send_report(self) -> None:
         if self.survey:

@@ -22,8 +22,8 @@ def curve(lines: Lines, colour: Any, width: int) -> pg.PlotCurveItem:
     return item
 
 
-def tag(text: str, point: Iterable[float], colour: str = "w") -> pg.TextItem:
+def tag(text: str, point: Iterable[float], colour: str = "w", to_left: bool = False) -> pg.TextItem:
     """Plain text on a small plate, beside a point (x, y)."""
-    item = pg.TextItem(text, "k", anchor=(-0.3, 1.2), fill=pg.mkBrush(colour))
+    item = pg.TextItem(text, "k", anchor=(1.1 if to_left else -0.1, 1.2), fill=pg.mkBrush(colour))
     item.setPos(*map(float, point))
     return item
