@@ -43,7 +43,7 @@ if sys.platform == "win32" and sys.version_info >= (3, 14):  # python_requires k
 build_help()
 setup(
     name="Orange3-Cracks",
-    version="0.7.0",
+    version="0.8.0",
     description="Orange add-on that finds, sorts and measures cracks in photographs of concrete.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -64,7 +64,7 @@ setup(
         "matplotlib",
         "msgspec>=0.19",
         "numpy",
-        "opencv-python-headless>=4.10",  # the full wheel brings a Qt that breaks PyQt
+        "opencv-python-headless>=5",  # the full wheel brings a Qt that breaks PyQt
         "openpyxl",
         "Orange3>=3.40",
         "Orange3-ImageAnalytics>=0.13",

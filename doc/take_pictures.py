@@ -27,6 +27,7 @@ PICTURES = {
     ),
     "3-cluster-and-map.ows": ("Crack Embedder", "Image Map"),
     "4-clean-labels-and-retrain.ows": ("Cluster Profiler", "Label Audit"),
+    "8-join-and-compare.ows": ("Second Mosaic", "Crack Compare"),
 }
 
 

@@ -130,6 +130,7 @@ def test_the_python_pages_examples(tmp_path, monkeypatch):
         exec(code, names)
     assert np.array_equal(names["cracked"], folder("calibration").truth())
     assert names["merged"].assessed[0].verdict == "cracked" and not names["disagreements"]
+    assert names["changes"].counts()["unchanged"] == len(list(names["joined"].cracks())) > 0
     assert not names["slanted"].assessed[0].scale.is_uniform
     assert list(names["clusters"].values()) == [
         1 + (truth == 1) for truth in folder("test").truth()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from AnyQt.QtCore import QPointF, QRectF, Qt
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QInputDialog
+from AnyQt.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QInputDialog, QMessageBox
 from Orange.data import ContinuousVariable
 
 from orangecontrib.cracks.adapters import locations, tables
@@ -73,6 +73,33 @@ class TestCrackMeasure(CrackWidgetTest):
             "copied from pier/two.png",
             "two clicks 30 mm apart",
         ]
+
+    def test_four_corners_scale_a_slanted_view_and_crossed_ones_are_refused(self):
+        def click(corners):
+            def type_sides(dialog):
+                for spin, side in zip(dialog.findChildren(QDoubleSpinBox), (60, 40), strict=True):
+                    spin.setValue(side)
+                return True
+
+            self.panel.tools["corners"].trigger()
+            with patch.object(QDialog, "exec", type_sides):
+                for corner in corners:
+                    self.panel.view.click(QPointF(*corner))
+
+        corners = [(100, 100), (700, 160), (700, 440), (100, 500)]
+        click([corners[n] for n in (0, 2, 1, 3)])
+        assert "in order" in self.widget.findChild(QMessageBox).text()
+        assert self.panel.photo.scale is None
+        click(corners)
+        places = self.panel.photo.scale.to_surface(np.array(corners) - 0.5)
+        assert np.allclose(places, [(0, 0), (60, 0), (60, 40), (0, 40)], atol=0.01)
+        assert self.column("scale_source", "data")[1] == "a rectangle of 60 by 40 mm"
+
+    def test_it_saves_the_card(self):
+        path = scratch() / "card"
+        with patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
+            self.widget.scale_box.card_button.click()
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
 
     def test_a_column_of_scales_and_own_limits(self):
         self.give(data=tables.with_metas(self.data, {ContinuousVariable("gsd"): [1.0, 0.2, 1.0]}))

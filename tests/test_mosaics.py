@@ -15,6 +15,7 @@ from orangecontrib.cracks.errors import CrackError
 from orangecontrib.cracks.imaging.homographies import frame_of, projected
 from orangecontrib.cracks.stitching import joining
 from orangecontrib.cracks.survey import edits
+from orangecontrib.cracks.survey.hiding import Shortest
 from orangecontrib.cracks.survey.inspection import inspect, photographs_in
 from orangecontrib.cracks.survey.scales import ScaleInput
 from orangecontrib.cracks.survey.survey_file import read_survey
@@ -177,6 +178,12 @@ def test_a_grid_in_any_order_is_laid_out_true():
     assert np.abs(ours * true.sum() / ours.sum() - true).max() < 0.02 * true.max()
 
 
+def test_too_many_photographs_are_refused_at_once():
+    many = replace(row(), assessed=dict.fromkeys(range(2001), row().assessed[0]))
+    with pytest.raises(CrackError, match="2,001 photographs"):
+        cracks.mosaic(many)
+
+
 def test_cancelling_stops_it():
     def cancel(step):
         if step.fraction > 0.1:
@@ -202,6 +209,14 @@ def test_the_command_its_files_and_a_report_from_them(tmp_path):
         words = f"3 photographs, with 2 cracks of {round(total, -1):.0f} mm"
         assert words in Page(folder / "report.html").text
     assert "make them again" in cracks.merge(*[cracks.mosaic(row())] * 2).disagreements[0].text
+
+
+def test_a_report_keeps_the_survey_s_hidden_length(tmp_path):
+    hiding = row().graded_by(replace(row().criteria, shortest=Shortest(200, "mm")))
+    hiding = edited(hiding, 1, edits.gauging, hiding.assessed[1].cracks[1].crack, 9)
+    cracks.save_survey(hiding, tmp_path / "survey.json")
+    assert run("report", tmp_path, "-o", tmp_path / "out") == 0
+    assert len(rows(tmp_path / "out" / "cracks.csv")) == len(list(hiding.cracks())) == 4
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,10 @@ from orangecontrib.cracks.adapters import tables
 from orangecontrib.cracks.detection.builtin import builtin_detector
 from orangecontrib.cracks.detection.model_file import load_detector
 from orangecontrib.cracks.detection.scoring import score
+from orangecontrib.cracks.imaging.card_finding import cards_in
 from orangecontrib.cracks.imaging.folders import find_images
 from orangecontrib.cracks.imaging.reading import pixel_hash, read_image
+from orangecontrib.cracks.survey.mapping import scale_found
 from orangecontrib.cracks.survey.survey_file import open_survey
 from orangecontrib.cracks.widgets.owcrackembedder import OWCrackEmbedder
 
@@ -78,6 +80,22 @@ def test_a_version_2_survey_is_whole():
     assert spalled.said_of(None) == ("hollow", True)
 
 
+def test_a_version_3_survey_is_whole():
+    survey = open_survey(STORED / "version-3-survey.json")
+    ((_, _, whole),) = survey.cracks()
+    assert (whole.length, whole.width, whole.high) == pytest.approx(
+        (159.82, 1.605, 1.965), rel=1e-3
+    )
+    sources = [photo.scale.source for photo in survey.assessed.values()]
+    assert sources == ["the scale card", "from a.jpg, by the mosaic"] and not survey.missing
+    assert survey.mosaics[0].overlaps[0].by_hand
+
+
+def test_a_card_of_the_first_design_is_still_read():
+    (card,) = cards_in(read_image(STORED / "wall" / "a.jpg"))
+    assert scale_found(card.scale, (400, 520)).mm_per_pixel == pytest.approx(0.403, rel=0.005)
+
+
 class TestStoredWorkflow(CrackWidgetTest):
     def test_version_1(self):
         workflow = Workflow.open(STORED / "version-1.ows")
@@ -132,6 +150,14 @@ class TestStoredWorkflow(CrackWidgetTest):
         assert [g.length for g in cracked.cracks] == pytest.approx([11.463, 10.889], rel=1e-3)
         others = [(other.number, other.kind) for other in spalled.other_defects]
         assert (others, widget.shortest) == ([(1, "spall"), (2, "exposed rebar")], 2)
+
+    def test_version_6(self):
+        workflow = Workflow.open(STORED / "version-6.ows")
+        self.addCleanup(workflow.close)
+        assert workflow.run().errors() == {}
+        assert workflow["Crack Mosaic"].survey.apart[0] == "it was set apart from b.jpg"
+        changes = workflow["Crack Compare"].changes.cracks
+        assert [change.change for change in changes] == ["new", "unchanged"]
 
     def test_a_released_review_moves_to_its_photograph_s_pixels(self):
         root = shutil.copytree(STORED, scratch() / "stored")

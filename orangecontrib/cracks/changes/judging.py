@@ -140,6 +140,8 @@ def of_later(finding: Finding, was_listed: bool) -> tuple[str, list[str]]:
         remarks.append("the earlier photograph shows it, but that survey does not list it")
     if finding.wider:
         return WIDER, ["it is longer too"] * bool(finding.longer) + remarks
+    if finding.wider.pixels is None:
+        remarks.append("its width could not be compared")
     if finding.looks_wider:
         remarks.append("a short part looks wider; check it, as the angle or light may be the cause")
     return LONGER if finding.longer else UNCHANGED, remarks

@@ -7,7 +7,7 @@ from itertools import product
 from ..execution.runner import RunOptions
 from ..progress import Progress, part
 from ..registration.attempts import attempts_for
-from ..registration.candidates import likely_pairs
+from ..registration.candidates import check_count, likely_pairs
 from ..registration.matching import Matcher
 from ..registration.overlaps import Overlap
 from ..registration.sketches import SketchJob
@@ -26,6 +26,7 @@ def overlaps_between(
     They need not be flat, as each crack's surroundings are checked by themselves. A tie's
     first photograph is the earlier one.
     """
+    check_count(len(later.assessed) + len(earlier.assessed), "This pair of surveys")
     offset = len(later.photographs)  # so that both visits' photographs have keys of their own
     new, old = (
         results_for(survey, list(survey.assessed), SketchJob(), within, run_options)[0]

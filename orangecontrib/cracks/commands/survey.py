@@ -17,7 +17,6 @@ from ..reporting import changes
 from ..reporting.export import PAGE, SHEETS, claim_folder, export, write_results
 from ..reporting.mosaics import total_text
 from ..survey import merging
-from ..survey.assessment import Criteria
 from ..survey.document import Heading, Survey
 from ..survey.standards import USUAL_STANDARD
 from ..survey.survey_file import FILE_NAME, open_survey, read_survey, survey_path
@@ -89,7 +88,8 @@ def _as_asked(survey: Survey, options: Namespace) -> Survey:
     if options.standard or options.limit:
         limits_unit = "in" if options.inches else "mm"  # whatever unit the survey shows
         standard = api.criteria_for(options.standard, options.limit or (), limits_unit).standard
-    criteria = Criteria(standard, "in" if options.inches else survey.criteria.unit)
+    unit = "in" if options.inches else survey.criteria.unit
+    criteria = replace(survey.criteria, standard=standard, unit=unit)
     fields = {name: getattr(options, name) or text for name, text in asdict(survey.heading).items()}
     return replace(survey.graded_by(criteria), heading=Heading(**fields))
 

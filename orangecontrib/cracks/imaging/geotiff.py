@@ -17,8 +17,11 @@ MILLIMETRES = {
     9002: 304.8,
     9003: 1200_000 / 3937,
 }  # by EPSG unit; the last two: feet
-# Newer files leave the unit to their EPSG code. These are UTM's zones, on the usual datums.
-UTM = range(32601, 32661), range(32701, 32761), range(25828, 25839), range(26901, 26924)
+# Newer files leave the unit to their EPSG code. These are in metres: UTM's zones on the usual
+# datums, and some national grids.
+METRIC = {*range(32601, 32661), *range(32701, 32761), *range(25828, 25839), *range(26901, 26924)}
+METRIC |= {*range(7846, 7860), *range(28348, 28359), *range(31466, 31470)}
+METRIC |= {2056, 2154, 2157, 2180, 2193, 3006, 3067, 3794, 5514, 21781, 27700, 28992, 31370}
 MERCATOR = (3395, 3785, 3857)  # EPSG codes whose metres are true only at the equator
 EARTH_RADIUS = 6_378_137  # metres
 ERROR = 0.005  # no usual projection stretches its own area by more
@@ -37,10 +40,8 @@ def _to_map(keys: dict[str, Any]) -> np.ndarray | None:
 
 def _unit(keys: dict[str, Any]) -> float | None:
     """The millimetres in one unit of the map."""
-    code, is_utm = keys.get("ProjectedCSTypeGeoKey"), False
-    if isinstance(code, int):
-        is_utm = any(int(code) in zones for zones in UTM)
-    unit = keys.get("ProjLinearUnitsGeoKey", METRE if is_utm or code in MERCATOR else 0)
+    is_metric = keys.get("ProjectedCSTypeGeoKey") in {*METRIC, *MERCATOR}
+    unit = keys.get("ProjLinearUnitsGeoKey", METRE if is_metric else 0)
     if unit == OWN_UNIT and "ProjLinearUnitSizeGeoKey" in keys:
         return 1000 * float(keys["ProjLinearUnitSizeGeoKey"])
     return MILLIMETRES.get(unit)
@@ -72,6 +73,7 @@ def geotiff_scale(content: bytes) -> FoundScale | None:
         return None
     try:
         with tifffile.TiffFile(io.BytesIO(content)) as file:
-            return _scale(file.geotiff_metadata or {})
+            is_preview = file.pages.first.is_reduced  # whose pixels have another size
+            return None if is_preview else _scale(file.geotiff_metadata or {})
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return FoundScale("its map coordinates are damaged")

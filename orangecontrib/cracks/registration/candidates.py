@@ -7,16 +7,27 @@ from itertools import product
 import cv2
 import numpy as np
 
+from ..errors import CrackError
 from ..progress import Progress, Step
 from .matching import unit_rows
 from .sketches import Sketch
 
+MOST_PHOTOGRAPHS = 2000  # their sketches take 2 MB each
 PARTNERS = 6  # for each photograph
 VOTERS = 1200  # features of each photograph, the strongest
 NEIGHBOURS, CHECKS = 5, 32  # of a feature, and the leaves of the index that are searched for them
 RATIO = 0.8  # a neighbour counts if it is this much nearer than the last one
 KD_TREES = {"algorithm": 1, "trees": 4}
 SEARCHING = "Looking for overlaps"
+
+
+def check_count(count: int, what: str) -> None:
+    """Raises `CrackError` if `what` has too many photographs to match."""
+    if count > MOST_PHOTOGRAPHS:
+        raise CrackError(
+            f"{what} has {count:,} photographs, and at most {MOST_PHOTOGRAPHS:,} can be matched. "
+            "Divide them."
+        )
 
 
 def likely_pairs(

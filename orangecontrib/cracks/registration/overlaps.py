@@ -48,7 +48,7 @@ class Overlap:
     @property
     def is_rough(self) -> bool:
         """Whether it has only clicks, too few to rely on their perspective."""
-        return self.by_hand and len(self.here) < 6
+        return len(self.here) < 6
 
     @cached_property
     def matrix(self) -> np.ndarray:

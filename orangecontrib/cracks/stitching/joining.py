@@ -10,7 +10,7 @@ from ..execution.runner import CACHED, RunOptions
 from ..imaging.homographies import depths, frame_of, zooms
 from ..progress import Progress, part, silent
 from ..registration.attempts import attempts_for
-from ..registration.candidates import likely_pairs
+from ..registration.candidates import check_count, likely_pairs
 from ..registration.matching import Matcher
 from ..registration.overlaps import Overlap, inside
 from ..registration.placing import View, groups_of, laid_out
@@ -160,6 +160,7 @@ def mosaic(
     elements: dict[str, dict[int, Assessment]] = {}
     for index, photo in sorted(survey.assessed.items()):
         elements.setdefault(photo.photograph.element, {})[index] = photo
+    check_count(max(map(len, elements.values()), default=0), "One element")
     reasons: dict[int, str] = {}
     mosaics, done, ties = [], 0, [*_ties_in(survey), *ties]
     for element, photos in elements.items():

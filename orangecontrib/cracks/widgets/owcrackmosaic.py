@@ -14,11 +14,12 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters import measures
 from ..imaging.homographies import projected
-from ..imaging.reading import read_image
+from ..imaging.reading import decode
 from ..progress import Progress, part
 from ..reporting.mosaics import MOST_NUMBERED, lines_of, picture_of, total_text
 from ..stitching.joining import ALONE, mosaic
 from ..stitching.ties import Tie
+from ..survey.locating import content_of
 from ..survey.mosaics import Mosaic
 from ..wording import counted
 from .common.layouts import column, splitter
@@ -47,7 +48,7 @@ def _join(survey: Survey, ties: Sequence[Tie], progress: Progress) -> tuple[Surv
 
 def _picture(survey: Survey, subject: Mosaic | int, progress: Progress) -> _Picture:
     if isinstance(subject, int):
-        return _Picture(pyramid(read_image(survey.photographs[subject].path)), 1)
+        return _Picture(pyramid(decode(content_of(survey, subject))), 1)
     pixels, zoom = picture_of(subject, survey, progress)
     return _Picture(pyramid(pixels), zoom)
 

@@ -16,11 +16,12 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from ...imaging.reading import read_image
+from ...imaging.reading import decode
 from ...registration.overlaps import inside
 from ...stitching.ties import Tie, is_enough
 from ...survey.assessment import Assessment
 from ...survey.document import Survey
+from ...survey.locating import content_of
 from .lines import CENTRE, tag
 from .photo_pane import PhotoPane, pyramid
 from .picking import PickingBox
@@ -48,7 +49,7 @@ class _Side:
         return self._survey.assessed[self._places[self.combo.currentIndex()]]
 
     def show(self) -> None:
-        loaded = self._loader.get(self.photo.photograph.path)
+        loaded = self._loader.get((self._survey, self._places[self.combo.currentIndex()]))
         if (levels := loaded if isinstance(loaded, list) else []) is not self._levels:
             self._levels = levels
             self.pane.photograph.set_levels(levels)
@@ -66,7 +67,7 @@ class TieDialog(QDialog):
     def __init__(self, parent: QWidget, first: Choice, second: Choice) -> None:
         super().__init__(parent, windowTitle="Match Points")
         self._loader = PictureLoader(self, most=3)
-        self._loader.use(lambda path, _progress: pyramid(read_image(path)))
+        self._loader.use(lambda key, _progress: pyramid(decode(content_of(*key))))
         self.sides = [_Side(choice, self._loader) for choice in (first, second)]
         layout, buttons = QGridLayout(self), QDialogButtonBox(QDialogButtonBox.Cancel)
         for column, side in enumerate(self.sides):
