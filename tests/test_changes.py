@@ -105,7 +105,7 @@ def test_the_user_corrects_a_match():
     corrected = cracks.compare(*visits(), matches=[match(FRESH, FILLED)])
     fresh = on(corrected, FRESH)
     assert (fresh.change, fresh.later.graded.number, len(corrected.cracks)) == ("wider", 1, 5)
-    assert fresh.wider.millimetres.value == pytest.approx(2)
+    assert fresh.wider.millimetres.value == fresh.later.graded.width - fresh.earlier.graded.width
     unmatched = cracks.compare(*visits(), matches=[match(SAME, None)])
     assert [c.remarks for c in unmatched.cracks if c.change == "new"].count(
         ["marked as new by the user"]

@@ -68,6 +68,7 @@ class TestCrackMeasure(CrackWidgetTest):
         assert self.column("mm_per_pixel", "data") == pytest.approx([np.nan, 0.1], nan_ok=True)
         assert self.column("band") == ["over 0.3 mm", "may be over 0.3 mm"]
         self.panel.list.table.select([1, 0])
+        self.panel.list.table.changed.emit()
         self.widget.scale_box.copy_button.click()
         assert self.column("scale_source", "data") == [
             "copied from pier/two.png",

@@ -195,7 +195,7 @@ def last(record):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda r: r.update(version=3, more=1), "newer Orange3-Cracks"),
+        (lambda r: r.update(version=99, more=1), "newer Orange3-Cracks"),
         (lambda r: r.update(format="other"), "another format"),
         (lambda r: r.update(folder="/etc"), "not relative"),
         (lambda r: r["standard"].update(limits=[2, 1]), "do not rise"),

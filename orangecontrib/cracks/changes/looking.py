@@ -30,7 +30,7 @@ PLAIN_LINE = 0.15  # of the light; so deep a line is there, however much darker 
 ON_A_LINE = 3
 STEADY = 15  # profiles in the running median of a size
 BROAD = 5  # blur adds little to the apparent width of so broad a crack
-LENIENCE = 1.25  # area and edges are noisier than the width, so they need confirm only most of it
+LENIENCE = 1.25  # each of three noisy signs of widening need confirm only most of it
 
 
 def unseen(count: int) -> np.ndarray:
@@ -68,7 +68,7 @@ def _sizes(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarray
 
 
 def _widening(own: np.ndarray, other: np.ndarray, unit: float) -> np.ndarray:
-    """The least difference, either way, on which all that is known of the two `_sizes` agrees.
+    """The difference in width between two `_sizes`, as far as area and edges agree with it.
 
     Other light can change a crack's darkness, and blur its apparent width; growth changes both.
     """
@@ -76,9 +76,9 @@ def _widening(own: np.ndarray, other: np.ndarray, unit: float) -> np.ndarray:
     by_area = np.maximum(width, then) * (area - then_area) / (np.maximum(area, then_area) + 1e-6)
     has_edges = np.minimum(apparent, then_apparent) > BROAD * unit
     by_edges = np.where(has_edges, apparent - then_apparent, by_area)
-    way = np.sign(width - then)
-    hints = way * np.array([by_area, by_edges]) * LENIENCE
-    return way * np.clip(hints.min(0), 0, abs(width - then))
+    hints = np.array([width - then, by_area, by_edges])
+    way = np.sign(mean := hints.mean(0))
+    return way * np.clip(LENIENCE * (way * hints).min(0), 0, abs(mean))
 
 
 def _along_line(
