@@ -109,4 +109,4 @@ if __name__ == "__main__":
     if "pairs" in options.parts:
         real_pairs(options.data, options.use)
     if "drawn" in options.parts:
-        rendered(sorted((options.data / "sound").glob("*.jpg"))[is_test::2] * 5, 200 * is_test)
+        rendered(sorted((options.data / "sound").glob("*.jpg"))[is_test::2] * 5, 300 * is_test)

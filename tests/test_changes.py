@@ -88,6 +88,14 @@ def test_a_place_that_was_hidden_is_not_seen_rather_than_new():
     assert on(changes, FRESH).change == "not seen"
 
 
+def test_the_edge_of_a_hole_that_was_dark_is_not_new():
+    hole = bare().copy()
+    for x, y in FRESH.astype(int):
+        hole[y - 4 : y + 24, x] = bare()[y - 4 : y + 24, x] // 4
+    changes = cracks.compare(photographed(FIRST, BEFORE, wall=hole), visits()[1])
+    assert on(changes, FRESH).change != "new"
+
+
 def test_another_wall_has_no_partner_and_no_change():
     changes = cracks.compare(photographed(FIRST, [(FILLED, 6)], wall=bare(5)), visits()[1])
     assert {change.change for change in changes.cracks} == {"not seen"}

@@ -28,6 +28,9 @@ FAINTEST = 0.1  # of the light; of a fainter line it cannot be said that it was 
 TRACE_OF_IT = 0.3  # of the line's darkness; so much in the other photograph is the same line
 PLAIN_LINE = 0.15  # of the light; so deep a line is there, however much darker it is now
 ON_A_LINE = 3
+# A width's range allows for a pale crack. Along a dark one, the median is more exact than that.
+DARK, DARK_ERROR = (0.35, 0.5), 0.75  # shares of the light; the share of the error that is left
+IN_SHADOW = 0.3  # of the light; a place that lacks so much could hide a line
 STEADY = 15  # profiles in the running median of a size
 BROAD = 5  # blur adds little to the apparent width of so broad a crack
 LENIENCE = 1.25  # each of three noisy signs of widening need confirm only most of it
@@ -46,7 +49,7 @@ def combined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: float) -> np.ndarray:
-    """Each profile's depth on the line and its mean across the line, as shares of the light."""
+    """As shares of the light: each profile's depth, its mean across the line, and its shadow."""
     samples = SOFTENING * unit / float(np.median(np.diff(offsets)))
     light = ndimage.gaussian_filter1d(smooth(light, ALONG * unit), samples, 1) + 1
     beyond = np.abs(offsets) > half[:, None] + BLUR * unit
@@ -54,16 +57,18 @@ def _darkness(light: np.ndarray, offsets: np.ndarray, half: np.ndarray, unit: fl
     sides = [np.average(light, 1, beyond & (way * offsets > 0)) for way in (-1, 1)]
     dark = 1 - light / np.minimum(*sides)[:, None]
     on_line = np.abs(offsets) <= half[:, None] + unit / 2
-    return np.array([np.where(on_line, dark, -1).max(1), np.average(dark, 1, ~beyond)])
+    shadow = 1 - np.where(on_line, light, np.inf).min(1) / np.maximum(*sides)
+    return np.array([np.where(on_line, dark, -1).max(1), np.average(dark, 1, ~beyond), shadow])
 
 
 def _sizes(grey: np.ndarray, points: np.ndarray, half: np.ndarray) -> np.ndarray:
     """Along a line, in pixels: its width, the error, its dip's area and its apparent width."""
     dips = dips_along(grey, points, half + 0.5)
-    sizes = widths_along(dips)[0], dips.area, dips.apparent
-    width, area, apparent = ndimage.median_filter(sizes, STEADY, axes=1)
+    sizes = widths_along(dips)[0], dips.area, dips.apparent, dips.peak
+    width, area, apparent, depth = ndimage.median_filter(sizes, STEADY, axes=1)
     breadth = np.where(apparent > BROAD, np.maximum(apparent, width), width)  # if it is pale
     error = np.where(dips.seen, np.maximum(LEAST_ERROR, ERROR_SHARE * breadth), np.inf)
+    error *= np.interp(depth, DARK, (1, DARK_ERROR))
     return np.array([width, error, area, apparent])
 
 
@@ -96,9 +101,10 @@ def _along_line(
     their_normals = np.einsum("pij,pj->pi", steps, normals)
     ours = _darkness(brightness(own, points, normals, offsets), offsets, half, unit)
     theirs = _darkness(brightness(other, course, their_normals, offsets), offsets, half, unit)
-    is_there = (theirs > TRACE_OF_IT * ours).any(0) | (theirs[0] > PLAIN_LINE)
+    is_there = (theirs > TRACE_OF_IT * ours)[:2].any(0) | (theirs[0] > PLAIN_LINE)
     is_there |= known.query(course)[0] < (ON_A_LINE * unit + half) * way.zoom
-    states = np.where(is_there, PRESENT, np.where(ours[0] > FAINTEST, ABSENT, UNSEEN))
+    would_show = (ours[0] > FAINTEST) & (theirs[2] < IN_SHADOW)
+    states = np.where(is_there, PRESENT, np.where(would_show, ABSENT, UNSEEN))
     look["state"] = states * is_seen
     along = np.linalg.norm(np.einsum("pij,pj->pi", steps, normals[:, ::-1] * (1, -1)), axis=1)
     zoom = np.clip(np.abs(np.linalg.det(steps)) / along, 0.05, 20)  # across the line
