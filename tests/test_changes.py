@@ -102,6 +102,25 @@ def test_another_wall_has_no_partner_and_no_change():
     assert changes.unpaired() == (["old.jpg"], ["new.jpg"])
 
 
+def test_growth_within_the_error_is_not_claimed_but_is_mentioned():
+    long = course((100, 320), (700, 320))
+    views = (photographed(FIRST, [(part, 3)]) for part in (long[:-52], long))
+    (change,) = cracks.compare(*views).cracks
+    assert change.change == "unchanged" and "short part was not there" in change.remarks[0]
+
+
+def test_the_user_pairs_two_photographs_or_keeps_them_apart():
+    earlier, later = photographed(FIRST, [(SAME, 3), (FILLED, 6)], wall=bare(5)), visits()[1]
+    spots = np.array([(250, 170), (600, 450)])
+    points = np.hstack([in_view(c, spots) for c in (*FIRST.values(), *SECOND.values())]).tolist()
+    tie = {"first": earlier.assessed[0].hash, "second": later.assessed[0].hash, "points": points}
+    assert cracks.compare(earlier, later, [{**tie, "points": []}]).overlaps == []
+    (overlap,) = cracks.compare(earlier, later, [tie]).overlaps
+    assert overlap.by_hand
+    there = overlap.across(in_view(SECOND["new.jpg"], spots))
+    assert np.allclose(there, in_view(FIRST["old.jpg"], spots), atol=3)
+
+
 def test_the_user_corrects_a_match():
     changes = cracks.compare(*visits())
 

@@ -17,6 +17,7 @@ from .judging import (
     CHANGES,
     LONGER,
     NEW,
+    NOT_FOUND,
     NOT_SEEN,
     UNCHANGED,
     WIDER,
@@ -95,7 +96,7 @@ def _change(
         finding.longer if found and is_compared else Growth(),
         finding.wider if is_compared and name != NEW else Growth(),
         stretches[shown],
-        finding.marks[shown] & (name in GROWN or finding.looks_wider),
+        finding.marks[shown] & (name not in (NOT_SEEN, NOT_FOUND)),
     )
 
 

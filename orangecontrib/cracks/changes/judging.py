@@ -142,6 +142,8 @@ def of_later(finding: Finding, was_listed: bool) -> tuple[str, list[str]]:
         return WIDER, ["it is longer too"] * bool(finding.longer) + remarks
     if finding.wider.pixels is None:
         remarks.append("its width could not be compared")
+    if finding.absent and not finding.longer:
+        remarks.append("a short part was not there before, but is within the error of its length")
     if finding.looks_wider:
         remarks.append("a short part looks wider; check it, as the angle or light may be the cause")
     return LONGER if finding.longer else UNCHANGED, remarks
