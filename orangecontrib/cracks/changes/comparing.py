@@ -45,6 +45,13 @@ class Change:
     stretch: Stretch  # the one to show: in a later photograph, if it has a later row
     grown: np.ndarray  # which of that one's stations have grown
 
+    @property
+    def row(self) -> Row:
+        """Its later row, or else its earlier one."""
+        row = self.later or self.earlier
+        assert row is not None
+        return row
+
 
 @dataclass(frozen=True, eq=False)
 class Changes:
@@ -150,8 +157,6 @@ def compare(
         changes.append(replace(change, remarks=[*change.remarks, *remarks]))
 
     def order(change: Change) -> tuple[float, ...]:
-        row = change.later or change.earlier
-        assert row is not None
-        return -CHANGES.index(change.change), *row.graded.urgency
+        return -CHANGES.index(change.change), *change.row.graded.urgency
 
     return Changes(earlier, later, overlaps, sorted(changes, key=order, reverse=True))

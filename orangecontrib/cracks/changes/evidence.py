@@ -20,7 +20,7 @@ from ..survey.locating import content_of
 from ..survey.whole_cracks import sightings_of
 from .looking import combined, look_along, unseen
 
-KEPT = 6  # grey photographs in memory
+KEPT = 3  # grey photographs of each visit in memory
 
 
 class Stretch(NamedTuple):
@@ -34,8 +34,8 @@ class Stretch(NamedTuple):
 
 class _Visit:
     def __init__(self, survey: Survey, wanted: Sequence[tuple[int, Graded]]) -> None:
-        self.survey, self._wanted = survey, wanted
-        self.grey = lru_cache(KEPT // 2)(lambda index: grey_of(decode(content_of(survey, index))))
+        self.survey = survey
+        self.grey = lru_cache(KEPT)(lambda index: grey_of(decode(content_of(survey, index))))
         self.cracks: dict[int, list[Crack]] = {}
         self.looks: dict[Crack, list[tuple[Overlap, np.ndarray]]] = {}
         self._sightings = {graded: sightings_of(index, graded) for index, graded in wanted}

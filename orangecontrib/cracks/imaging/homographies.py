@@ -30,6 +30,11 @@ def frame_of(shape: tuple[float, ...]) -> np.ndarray:
     return np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float) * (shape[1], shape[0])
 
 
+def reaches_horizon(matrix: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether a picture of this height and width reaches the horizon, where a pixel has no size."""
+    return bool(abs(np.sign(depths(matrix, frame_of(shape))).sum()) != 4)
+
+
 def zooming(factor: float) -> np.ndarray:
     """The matrix from a picture's pixels to those of a copy that is resized by `factor`."""
     shift = (factor - 1) / 2  # a pixel's place is that of its centre

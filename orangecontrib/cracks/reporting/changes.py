@@ -4,7 +4,6 @@ import base64
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -16,6 +15,7 @@ from ..changes.views import pair_of, surveys_of
 from ..errors import UnreadableImage
 from ..files import PathLike, write_csv
 from ..progress import Progress, Step, part, silent
+from ..survey.assessment import Photograph
 from ..survey.document import Survey
 from ..survey.size_texts import size_text
 from ..survey.standards import MM_IN, length_text
@@ -53,14 +53,8 @@ def change_columns(changes: Changes) -> list[Column]:
     """The changes' table. Each column's `value` takes a change."""
     unit = changes.later.criteria.unit
 
-    def own(change: Change) -> tuple[Survey, Row]:
-        row = change.later or change.earlier
-        assert row is not None
-        return surveys_of(changes, change)[0], row
-
-    def photograph(change: Change) -> Any:
-        survey, row = own(change)
-        return survey.photographs[row.photo]
+    def photograph(change: Change) -> Photograph:
+        return surveys_of(changes, change)[0].photographs[change.row.photo]
 
     def size(visit: str, name: str) -> Callable[[Change], float | None]:
         def of(change: Change) -> float | None:
@@ -73,7 +67,7 @@ def change_columns(changes: Changes) -> list[Column]:
     names = [each.name for each in changes.earlier.photographs]
     return [
         Column("image", "text", lambda c: photograph(c).name),
-        Column("crack", "number", lambda c: own(c)[1].graded.number),
+        Column("crack", "number", lambda c: c.row.graded.number),
         Column("change", "category", lambda c: c.change),
         Column("listed_in", "category", lambda c: "later" if c.later else "earlier"),
         Column("earlier_image", "text", lambda c: c.earlier and names[c.earlier.photo]),

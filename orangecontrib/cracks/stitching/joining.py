@@ -7,7 +7,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from ..execution.runner import CACHED, RunOptions
-from ..imaging.homographies import depths, frame_of, zooms
+from ..imaging.homographies import frame_of, reaches_horizon, zooms
 from ..progress import Progress, part, silent
 from ..registration.attempts import attempts_for
 from ..registration.candidates import check_count, likely_pairs
@@ -60,8 +60,7 @@ def _view_of(photo: Assessment) -> View:
 
 def _slant(placement: np.ndarray, shape: tuple[int, int]) -> float:
     sizes = zooms(placement, frame_of(shape))
-    is_ahead = abs(np.sign(depths(placement, frame_of(shape))).sum()) == 4
-    return float(sizes.max() / sizes.min()) if is_ahead else np.inf
+    return np.inf if reaches_horizon(placement, shape) else float(sizes.max() / sizes.min())
 
 
 class _Element:

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import CrackError
 from ..imaging.exif import Capture
 from ..imaging.found_scale import FoundScale
-from ..imaging.homographies import depths, fitted, frame_of, jacobians, projected, zooms
+from ..imaging.homographies import fitted, frame_of, jacobians, projected, reaches_horizon, zooms
 from ..measuring.cracks import STATION, Crack
 from .scales import CLICK_ERROR, LARGEST, SMALLEST, ScaleInput
 
@@ -42,11 +42,6 @@ class Scale:
     def pixel_areas(self, points: np.ndarray) -> np.ndarray:
         """The square millimetres that one pixel covers at each point (x, y)."""
         return zooms(self.matrix, points) ** 2
-
-    @property
-    def shows_horizon(self) -> bool:
-        """Whether the photograph reaches the surface's horizon, where a pixel has no size."""
-        return abs(np.sign(depths(self.matrix, frame_of(self.shape))).sum()) < 4
 
     @cached_property
     def mm_per_pixel(self) -> float:
@@ -104,7 +99,7 @@ def scale_from(given: ScaleInput, capture: Capture, shape: tuple[int, int]) -> S
     if given.homography:
         matrix = np.reshape(given.homography, (3, 3)).astype(float)
         scale = Scale(matrix, shape, given.source, given.error, given.spread)
-        if scale.shows_horizon or not (
+        if reaches_horizon(matrix, shape) or not (
             scale.mm_per_pixel >= SMALLEST and scale.coarsest <= LARGEST
         ):
             return "the view is too slanted"

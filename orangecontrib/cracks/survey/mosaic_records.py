@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..imaging.homographies import frame_of
+from ..imaging.homographies import frame_of, reaches_horizon
 from ..registration.overlaps import Overlap
 from . import schema
 from .mapping import Scale
@@ -34,7 +34,7 @@ def _overlap_in(record: schema.Overlap) -> Overlap:
 
 def _is_sound(matrix: np.ndarray, shape: tuple[int, int]) -> bool:
     scale = Scale(matrix, shape, "")
-    if scale.shows_horizon or not (scale.mm_per_pixel > 1e-4 and scale.coarsest < 1e4):
+    if reaches_horizon(matrix, shape) or not (scale.mm_per_pixel > 1e-4 and scale.coarsest < 1e4):
         return False
     outline = scale.to_surface(frame_of(shape))
     return bool(outline.min() > -1 and 1 < outline.max(0).min() <= outline.max() < schema.FARTHEST)

@@ -175,5 +175,6 @@ def whole_cracks(mosaic: Mosaic, photos: Photos) -> list[tuple[int, Graded]]:
 
 def sightings_of(index: int, graded: Graded) -> Sequence[Sighting]:
     """The sightings of a crack that is listed under the photograph at `index`."""
-    is_whole = isinstance(graded, WholeCrack)
-    return graded.sightings if is_whole else [Sighting(index, graded, graded.crack)]  # type: ignore[attr-defined]
+    if isinstance(graded, WholeCrack):
+        return graded.sightings
+    return [Sighting(index, graded, graded.crack)]

@@ -20,7 +20,7 @@ from .common import row_table
 from .common.layouts import splitter
 from .common.matching_widget import MatchingWidget
 from .common.survey_signal import Survey
-from .common.texts import fact_lines, listed, photographs_text
+from .common.texts import fact_lines, show_names
 from .common.tie_dialog import Choice
 from .crack_compare.pair_view import PairView
 
@@ -132,8 +132,8 @@ class OWCrackCompare(MatchingWidget):
         missing = changes.earlier.missing_texts() + changes.later.missing_texts()
         olds, news = changes.unpaired()
         alone = [f"earlier: {name}" for name in olds] + [f"later: {name}" for name in news]
-        for message, names in ((self.Warning.missing, missing), (self.Warning.unpaired, alone)):
-            message(photographs_text(len(names)), listed(names), shown=bool(names))
+        show_names(self.Warning.missing, missing)
+        show_names(self.Warning.unpaired, alone)
         self.Warning.reversed(shown=changes.is_reversed)
 
     def _facts(self) -> dict[str, object]:

@@ -1,13 +1,12 @@
 """Crack Measure: where each crack is, how long and how wide, and a report to hand in."""
 
 import datetime
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from AnyQt.QtCore import Qt, pyqtSignal
-from AnyQt.QtWidgets import QFileDialog, QFormLayout
+from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -17,7 +16,6 @@ from ..adapters.models import CrackModel
 from ..detection.comparison import Trained
 from ..detection.detector import Detector
 from ..errors import CrackError
-from ..files import unused_name
 from ..progress import Progress, part
 from ..survey.document import Heading
 from ..survey.editor import Editor
@@ -30,8 +28,9 @@ from ..teaching.reviews import lessons_of
 from .common.base import headlined
 from .common.choices import column_combo
 from .common.model_facts import WAITING, detector_for, model_facts
+from .common.new_folder import ask_for_new_folder
 from .common.survey_signal import Survey
-from .common.texts import listed, photographs_text
+from .common.texts import show_count, show_names
 from .crack_measure.controls import SUBFOLDER, MeasureControls
 from .crack_measure.job import Feed, Request, Result, measure
 from .crack_measure.journal import Journal
@@ -107,7 +106,7 @@ class OWCrackMeasure(MeasureControls):
         self.editor = Editor(self.reviews, self._reviews_changed)
         self.panel = ReviewPanel(self, self.editor)
         self.restore_bar = RestoreBar(self, self.editor, self.journal)
-        self.restore_bar.offered.connect(lambda count: self._count(self.Warning.unsaved, count))
+        self.restore_bar.offered.connect(lambda count: show_count(self.Warning.unsaved, count))
         self.restore_bar.restored.connect(self.panel.announce)
         self.panel.edited.connect(self.reassess)
         self.mainArea.layout().addWidget(self.restore_bar)
@@ -181,14 +180,6 @@ class OWCrackMeasure(MeasureControls):
         self.reviews = self.editor.reviews
         if survey := self.editor.survey:
             self.reviewed_files = files_of(self.reviews, survey, self.reviewed_files)
-
-    @staticmethod
-    def _count(message: Msg, photographs: int) -> None:
-        message(photographs_text(photographs), shown=bool(photographs))
-
-    @staticmethod
-    def _list(message: Msg, names: Sequence[str]) -> None:
-        message(photographs_text(len(names)), listed(names), shown=bool(names))
 
     def reset(self) -> None:
         self._feed = None
@@ -335,15 +326,15 @@ class OWCrackMeasure(MeasureControls):
         self.show_skipped(survey.skipped)
         photos = survey.assessed.values()
         refused = sum(bool(p.no_scale) and not p.review.is_unscaled for p in photos)
-        self._count(self.Warning.no_scale, refused)
-        self._count(self.Warning.scale_changed, sum(p.status == SCALE_CHANGED for p in photos))
-        self._count(self.Warning.disputed, sum(p.status == DISPUTED for p in photos))
+        show_count(self.Warning.no_scale, refused)
+        show_count(self.Warning.scale_changed, sum(p.status == SCALE_CHANGED for p in photos))
+        show_count(self.Warning.disputed, sum(p.status == DISPUTED for p in photos))
         changed, absent = without_photograph(self.reviews, self.reviewed_files, survey)
-        self._list(self.Warning.changed, changed)
-        self._list(self.Information.absent, absent)
-        self._list(self.Warning.missing, survey.missing_texts())
+        show_names(self.Warning.changed, changed)
+        show_names(self.Information.absent, absent)
+        show_names(self.Warning.missing, survey.missing_texts())
         in_length = self.shortest and self.shortest_unit != PIXELS
-        self._count(self.Information.not_hidden, sum(not p.scale for p in photos if in_length))
+        show_count(self.Information.not_hidden, sum(not p.scale for p in photos if in_length))
 
     def _send(self, result: Result | None) -> None:
         self.learning_box.show_state(result and result.survey, bool(self.saved), bool(self._taught))
@@ -371,8 +362,8 @@ class OWCrackMeasure(MeasureControls):
         self.panel.setEnabled(not locked and self.editor.survey is not None)
 
     def _export_as(self) -> None:
-        if parent := QFileDialog.getExistingDirectory(self, "Make the Folder 'inspection' In"):
-            self.export(unused_name(Path(parent, "inspection")))
+        if folder := ask_for_new_folder(self, "inspection"):
+            self.export(folder)
 
     def export(self, folder: Path) -> None:
         """Writes what is on screen into `folder`, in the background."""
@@ -390,7 +381,7 @@ class OWCrackMeasure(MeasureControls):
         def done(written: Survey) -> None:
             self._lock(False)
             self.Information.exported(folder)
-            self._list(self.Warning.missing, written.missing_texts())
+            show_names(self.Warning.missing, written.missing_texts())
 
         self.Error.failed.clear()
         self._lock(True)

@@ -28,7 +28,7 @@ from .common.matching_widget import MatchingWidget
 from .common.photo_pane import PhotoPane, pyramid
 from .common.row_table import Row, RowTable
 from .common.survey_signal import Survey
-from .common.texts import fact_lines, listed, photographs_text
+from .common.texts import fact_lines, photographs_text, show_count, show_names
 from .common.tie_dialog import Choice
 
 WIDTHS_SHOWN = 8  # cracks, the worst
@@ -108,9 +108,8 @@ class OWCrackMosaic(MatchingWidget):
             self._rows = [(index, each) for each in survey.mosaics for index in each.placements]
             self._rows += [(index, None) for index in survey.apart]
             apart = sum(reason != ALONE for reason in survey.apart.values())
-            self.Information.apart(photographs_text(apart), shown=bool(apart))
-            names = survey.missing_texts()
-            self.Warning.missing(photographs_text(len(names)), listed(names), shown=bool(names))
+            show_count(self.Information.apart, apart)
+            show_names(self.Warning.missing, survey.missing_texts())
         self.list.show_rows(len(self._rows), self._row)
         self.list.select([0] if self._rows else [])
         self.summary.setText(fact_lines(self._facts()))

@@ -18,7 +18,7 @@ from .common.base import CrackWidget
 from .common.paths import SavedPaths
 from .common.row_table import RowTable
 from .common.survey_signal import Survey
-from .common.texts import fact_lines, photographs_text, text_label
+from .common.texts import fact_lines, show_count, text_label
 
 FILTER = "Surveys (*.json)"
 
@@ -136,7 +136,7 @@ class OWOpenSurvey(CrackWidget):
         self.problems.show_rows(len(rows), lambda place: (rows[place], None))
         self.summary.setText(fact_lines(self._facts()))
         self.find_button.setEnabled(bool(survey.missing))
-        self.Warning.missing(photographs_text(len(survey.missing)), shown=bool(survey.missing))
+        show_count(self.Warning.missing, len(survey.missing))
         count = counted(len(disagreements), "disagreement")
         self.Warning.disagreements(count, shown=bool(disagreements))
         self.Outputs.survey.send(survey)

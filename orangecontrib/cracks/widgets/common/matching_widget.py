@@ -4,15 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFileDialog
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg
 
-from ...files import unused_name
 from ...progress import Progress
 from ...wording import counted
 from .base import CrackWidget
+from .new_folder import ask_for_new_folder
 from .pictures import PictureLoader
 from .texts import text_label
 from .tie_dialog import Choice, TieDialog
@@ -80,9 +79,8 @@ class MatchingWidget(CrackWidget, openclass=True):  # type: ignore[call-arg]
         self.refresh()
 
     def _export_as(self) -> None:
-        title = f"Make the Folder '{self.folder_name}' In"
-        if parent := QFileDialog.getExistingDirectory(self, title):
-            self.export(unused_name(Path(parent, self.folder_name)))
+        if folder := ask_for_new_folder(self, self.folder_name):
+            self.export(folder)
 
     def export(self, folder: Path) -> None:
         """Writes the result into `folder`, in the background."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
+from Orange.widgets.widget import Msg
 
 from ...wording import counted
 
@@ -34,3 +35,13 @@ def photographs_text(count: int) -> str:
 def listed(lines: Sequence[str]) -> str:
     """The first of these lines, for a message's details."""
     return "\n".join([*lines[:MOST_LISTED], *["…"] * (len(lines) > MOST_LISTED)])
+
+
+def show_count(message: Msg, photographs: int) -> None:
+    """Shows a message about so many photographs, or hides it if there are none."""
+    message(photographs_text(photographs), shown=bool(photographs))
+
+
+def show_names(message: Msg, names: Sequence[str]) -> None:
+    """As `show_count`, for a message that also lists the photographs."""
+    message(photographs_text(len(names)), listed(names), shown=bool(names))
